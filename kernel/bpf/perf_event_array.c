@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * BPF_MAP_TYPE_PERF_EVENT_ARRAY: perf events for programs to read or write.
+ *
+ * User space stores an event's file descriptor and looks up the event's id.
+ * Programs reach the events only through helpers.  arraymap.c owns the array
+ * and the exchange of its pointers; this file owns what they point at.
+ */
+#include <linux/bpf.h>
+#include <linux/bpf_perf_slot.h>
+#include <linux/btf_ids.h>
+#include <linux/file.h>
+#include <linux/perf_direct.h>
+#include <linux/slab.h>
+
+#include "fd_array.h"
+
+#ifdef CONFIG_PERF_EVENTS
+/* Returns an enum bpf_perf_class, or an error if @event cannot be stored. */
+static int perf_slot_classify(struct perf_event *event)
+{
+	/*
+	 * No program could sum up the children.  Anything else is accepted,
+	 * even if it cannot be read from here: another CPU's event, another
+	 * task's, or one that only takes output.
+	 */
+	if (event->attr.inherit)
+		return -EOPNOTSUPP;
+
+	if (perf_direct_capable(event))
+		return BPF_PERF_COUNTER;
+
+	/* The two clocks have PMUs of their own, and need their driver. */
+	if (event->pmu->type == PERF_TYPE_SOFTWARE ||
+	    event->pmu->type == PERF_TYPE_TRACEPOINT)
+		return BPF_PERF_SOFTWARE;
+
+	return BPF_PERF_GENERIC;
+}
+
+/* A value has room for the low half of what PERF_EVENT_IOC_ID gives. */
+static u32 perf_slot_id(void *ptr)
+{
+	const struct bpf_event_entry *entry = ptr;
+
+	return lower_32_bits(entry->event->id);
+}
+#else
+/* The map can be created, but perf_event_get() lets nothing into it. */
+static int perf_slot_classify(struct perf_event *event)
+{
+	return -EOPNOTSUPP;
+}
+
+#define perf_slot_id NULL
+#endif
+
+static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
+			      int fd)
+{
+	struct file *file = perf_event_get(fd);
+	struct bpf_perf_slot *slot;
+	int ret;
+
+	if (IS_ERR(file))
+		return file;
+
+	ret = perf_slot_classify(file->private_data);
+	if (ret < 0)
+		goto put_file;
+
+	slot = kzalloc(sizeof(*slot), GFP_KERNEL);
+	if (!slot) {
+		ret = -ENOMEM;
+		goto put_file;
+	}
+
+	slot->class = ret;
+	slot->entry.event = file->private_data;
+	slot->entry.perf_file = file;
+	/* Only ever compared, so it needs no reference. */
+	slot->entry.map_file = map_file;
+	return &slot->entry;
+
+put_file:
+	fput(file);
+	return ERR_PTR(ret);
+}
+
+static void perf_slot_free_rcu(struct rcu_head *rcu)
+{
+	struct bpf_perf_slot *slot;
+
+	slot = container_of(rcu, struct bpf_perf_slot, entry.rcu);
+	fput(slot->entry.perf_file);
+	kfree(slot);
+}
+
+/*
+ * Plain RCU is enough even for sleepable programs, which can reach this map as
+ * an inner one: the helpers disable preemption while they use a slot.
+ */
+static void perf_slot_put(struct bpf_map *map, void *ptr, bool need_defer)
+{
+	struct bpf_event_entry *entry = ptr;
+
+	call_rcu(&entry->rcu, perf_slot_free_rcu);
+}
+
+/* Closing a file of the map removes the events that were stored through it. */
+static void perf_event_array_release(struct bpf_map *map, struct file *map_file)
+{
+	struct bpf_array *array = container_of(map, struct bpf_array, map);
+	struct bpf_event_entry *entry;
+	u32 i;
+
+	if (map->map_flags & BPF_F_PRESERVE_ELEMS)
+		return;
+
+	for (i = 0; i < map->max_entries; i++) {
+		rcu_read_lock();
+		entry = READ_ONCE(array->ptrs[i]);
+		/* An event that another file stores meanwhile must stay. */
+		if (entry && entry->map_file == map_file &&
+		    cmpxchg(&array->ptrs[i], entry, NULL) == entry)
+			perf_slot_put(map, entry, true);
+		rcu_read_unlock();
+		cond_resched();
+	}
+}
+
+static void perf_event_array_free(struct bpf_map *map)
+{
+	/* Otherwise each event has left with the file that stored it. */
+	if (map->map_flags & BPF_F_PRESERVE_ELEMS)
+		bpf_fd_array_map_clear(map, false);
+	fd_array_map_free(map);
+}
+
+BTF_ID_LIST_SINGLE(perf_event_array_btf_ids, struct, bpf_array)
+const struct bpf_map_ops perf_event_array_map_ops = {
+	.map_alloc_check	= fd_array_map_alloc_check,
+	.map_alloc		= array_map_alloc,
+	.map_release		= perf_event_array_release,
+	.map_free		= perf_event_array_free,
+	.map_get_next_key	= array_map_get_next_key,
+	.map_lookup_elem	= fd_array_map_lookup_elem,
+	.map_delete_elem	= fd_array_map_delete_elem,
+	.map_fd_get_ptr		= perf_slot_create,
+	.map_fd_put_ptr		= perf_slot_put,
+	.map_fd_sys_lookup_elem	= perf_slot_id,
+	.map_meta_equal		= bpf_map_meta_equal,
+	.map_check_btf		= map_check_no_btf,
+	.map_mem_usage		= array_map_mem_usage,
+	.map_btf_id		= &perf_event_array_btf_ids[0],
+};

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * bpf_get_branch_snapshot().
+ *
+ * Passing through the helper costs a branch record.  So for JITed programs
+ * do_misc_fixups() calls the back end itself when there are no flags, and the
+ * helper must add nothing to what the back end does in that case.
+ */
+#include <linux/bpf.h>
+#include <linux/filter.h>
+#include <linux/perf_snapshot.h>
+
+#include "bpf_branch_snapshot.h"
+
+BPF_CALL_3(bpf_get_branch_snapshot, void *, buf, u32, size, u64, flags)
+{
+	if (unlikely(flags))
+		return perf_snapshot_fail(buf, size, -EINVAL);
+
+	return static_call(perf_snapshot)(buf, size);
+}
+
+const struct bpf_func_proto bpf_get_branch_snapshot_proto = {
+	.func		= bpf_get_branch_snapshot,
+	.gpl_only	= true,
+	.ret_type	= RET_INTEGER,
+	.arg1_type	= ARG_PTR_TO_UNINIT_MEM,
+	.arg2_type	= ARG_CONST_SIZE_OR_ZERO,
+	.arg3_type	= ARG_ANYTHING,
+};

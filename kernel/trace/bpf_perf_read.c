@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * bpf_perf_event_read() and bpf_perf_event_read_value().
+ *
+ * Whatever a read executes is added to what the program measures.  So each
+ * helper is one straight line for a counter that is running on this CPU, and
+ * leaves every other case, errors included, to read_slow().
+ *
+ * Both run in any context.  They disable preemption, which keeps a per-task
+ * event on its counter and is also the RCU read section that a sleepable
+ * program lacks; rcu_read_lock() would be a call.
+ */
+#include <linux/bpf.h>
+#include <linux/bpf_perf_slot.h>
+#include <linux/filter.h>
+#include <linux/perf_direct.h>
+
+#include "bpf_perf_read.h"
+
+/* The slot that @flags names.  Unknown flags give one beyond any map's end. */
+static __always_inline u64 slot_index(u64 flags)
+{
+	return flags == BPF_F_CURRENT_CPU ? raw_smp_processor_id() : flags;
+}
+
+static __always_inline struct bpf_event_entry *
+slot_entry(struct bpf_map *map, u64 index)
+{
+	return READ_ONCE(container_of(map, struct bpf_array, map)->ptrs[index]);
+}
+
+static __always_inline bool read_fast(struct bpf_map *map, u64 flags,
+				      u64 *value, u64 *enabled, u64 *running)
+{
+	u64 index = slot_index(flags);
+	struct bpf_event_entry *entry;
+
+	if (unlikely(index >= map->max_entries))
+		return false;
+
+	entry = slot_entry(map, index);
+
+	/* Events of the other classes are never published. */
+	return likely(entry) &&
+	       perf_direct_try_read(entry->event, value, enabled, running);
+}
+
+static int read_slow(struct bpf_map *map, u64 flags, u64 *value, u64 *enabled,
+		     u64 *running)
+{
+	u64 index = slot_index(flags);
+	struct bpf_event_entry *entry;
+	struct perf_event *event;
+
+	if (flags & ~BPF_F_INDEX_MASK)
+		return -EINVAL;
+	if (index >= map->max_entries)
+		return -E2BIG;
+
+	entry = slot_entry(map, index);
+	if (!entry)
+		return -ENOENT;
+	event = entry->event;
+
+	switch (bpf_perf_slot(entry)->class) {
+	case BPF_PERF_COUNTER:
+		return perf_direct_read(event, value, enabled, running);
+	case BPF_PERF_SOFTWARE:
+		/* Being scheduled here, it is this CPU's or this task's. */
+		if (!enabled && READ_ONCE(event->oncpu) == smp_processor_id()) {
+			*value = local64_read(&event->count);
+			return 0;
+		}
+		break;
+	case BPF_PERF_GENERIC:
+		break;
+	}
+
+	return perf_event_read_local(event, value, enabled, running);
+}
+
+/* Out of line, so that the helper needs no stack frame. */
+static noinline u64 read_count_slow(struct bpf_map *map, u64 flags)
+{
+	u64 value;
+	int err;
+
+	err = read_slow(map, flags, &value, NULL, NULL);
+
+	/* The ABI has one return value for the count and the error. */
+	return err ? err : value;
+}
+
+BPF_CALL_2(bpf_perf_event_read, struct bpf_map *, map, u64, flags)
+{
+	u64 value;
+
+	preempt_disable_notrace();
+	if (unlikely(!read_fast(map, flags, &value, NULL, NULL)))
+		value = read_count_slow(map, flags);
+	preempt_enable_notrace();
+
+	return value;
+}
+
+const struct bpf_func_proto bpf_perf_event_read_proto = {
+	.func		= bpf_perf_event_read,
+	.gpl_only	= true,
+	.ret_type	= RET_INTEGER,
+	.arg1_type	= ARG_CONST_MAP_PTR,
+	.arg2_type	= ARG_ANYTHING,
+};
+
+BPF_CALL_4(bpf_perf_event_read_value, struct bpf_map *, map, u64, flags,
+	   struct bpf_perf_event_value *, buf, u32, size)
+{
+	int err = -EINVAL;
+
+	if (likely(size == sizeof(*buf))) {
+		preempt_disable_notrace();
+		if (likely(read_fast(map, flags, &buf->counter, &buf->enabled,
+				     &buf->running)))
+			err = 0;
+		else
+			err = read_slow(map, flags, &buf->counter,
+					&buf->enabled, &buf->running);
+		preempt_enable_notrace();
+	}
+
+	/* The verifier takes the buffer to be initialised from here on. */
+	if (unlikely(err))
+		memset(buf, 0, size);
+
+	return err;
+}
+
+const struct bpf_func_proto bpf_perf_event_read_value_proto = {
+	.func		= bpf_perf_event_read_value,
+	.gpl_only	= true,
+	.ret_type	= RET_INTEGER,
+	.arg1_type	= ARG_CONST_MAP_PTR,
+	.arg2_type	= ARG_ANYTHING,
+	.arg3_type	= ARG_PTR_TO_UNINIT_MEM,
+	.arg4_type	= ARG_CONST_SIZE,
+};

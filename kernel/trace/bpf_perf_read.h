@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TRACE_BPF_PERF_READ_H
+#define _TRACE_BPF_PERF_READ_H
+
+#include <linux/bpf.h>
+
+extern const struct bpf_func_proto bpf_perf_event_read_proto;
+extern const struct bpf_func_proto bpf_perf_event_read_value_proto;
+
+#endif /* _TRACE_BPF_PERF_READ_H */

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From the control registers to what each counter counts. */
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "cpu.h"
+#include "pmu.h"
+
+#define SELECT_USR		BIT_ULL(16)
+#define SELECT_OS		BIT_ULL(17)
+#define SELECT_PIN		BIT_ULL(19)
+#define SELECT_INT		BIT_ULL(20)
+#define SELECT_ANY_THREAD	BIT_ULL(21)
+#define SELECT_ENABLE		BIT_ULL(22)
+/* The rest name the event: code, unit mask, edge, inv, cmask and TSX bits. */
+#define SELECT_CONTROLS		(SELECT_USR | SELECT_OS | SELECT_PIN | \
+				 SELECT_INT | SELECT_ANY_THREAD | SELECT_ENABLE)
+
+/* Each fixed counter has four bits of IA32_FIXED_CTR_CTRL. */
+#define FIXED_OS		BIT(0)
+#define FIXED_USR		BIT(1)
+#define FIXED_INT		BIT(3)
+
+#define CONDITIONAL	(PMU_JCC_TAKEN | PMU_JCC_NOT_TAKEN)
+#define NEAR_CALL	(PMU_REL_CALL | PMU_IND_CALL)
+#define NEAR_TAKEN	(PMU_JCC_TAKEN | NEAR_CALL | PMU_RETURN | \
+			 PMU_REL_JMP | PMU_IND_JMP)
+#define ALL_BRANCHES	(NEAR_TAKEN | PMU_JCC_NOT_TAKEN | PMU_FAR)
+
+/* The clock never changes speed, so reference cycles are cycles. */
+static const struct {
+	uint64_t code;
+	unsigned int events;
+} general_events[] = {
+	{ 0x003c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.THREAD_P */
+	{ 0x013c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.REF_XCLK */
+	{ 0x00c0, PMU_INSTRUCTION },	/* INST_RETIRED.ANY_P */
+	{ 0x01c0, PMU_INSTRUCTION },	/* INST_RETIRED.PREC_DIST */
+	{ 0x00c4, ALL_BRANCHES },	/* BR_INST_RETIRED.* from here on */
+	{ 0x01c4, CONDITIONAL },
+	{ 0x02c4, NEAR_CALL },
+	{ 0x04c4, ALL_BRANCHES },
+	{ 0x08c4, PMU_RETURN },
+	{ 0x10c4, PMU_JCC_NOT_TAKEN },
+	{ 0x20c4, NEAR_TAKEN },
+	{ 0x40c4, PMU_FAR },
+};
+
+static const unsigned int fixed_events[PMU_NR_FIXED] = {
+	PMU_INSTRUCTION, PMU_CYCLE, PMU_CYCLE,
+};
+
+static GHashTable *reported;
+static GMutex reported_lock;
+
+/*
+ * A CPU has no way to refuse an event select, so the guest will read a zero.
+ * Tell the user that it is no measurement, once for each event.
+ */
+static void report_not_modelled(uint64_t code)
+{
+	g_mutex_lock(&reported_lock);
+	if (!reported)
+		reported = g_hash_table_new(NULL, NULL);
+	if (g_hash_table_add(reported, GSIZE_TO_POINTER(code)))
+		warn_report("PMU event r%" PRIx64 " is not modelled: its count stays 0. %s",
+			    code, "Use cycles, instructions or branches, with no cmask or inv.");
+	g_mutex_unlock(&reported_lock);
+}
+
+static unsigned int select_events(uint64_t select)
+{
+	uint64_t code = select & ~SELECT_CONTROLS;
+
+	if (!(select & SELECT_ENABLE))
+		return 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(general_events); i++) {
+		if (general_events[i].code == code)
+			return general_events[i].events;
+	}
+	report_not_modelled(code);
+	return 0;
+}
+
+static void program_general(struct pmu_counter *c)
+{
+	c->events = select_events(c->select);
+	c->in_ring[false] = c->select & SELECT_OS;
+	c->in_ring[true] = c->select & SELECT_USR;
+	c->interrupts = c->select & SELECT_INT;
+}
+
+static void program_fixed(struct pmu_counter *c, int n, uint64_t fixed_ctrl)
+{
+	unsigned int ctrl = extract64(fixed_ctrl, 4 * n, 4);
+
+	c->events = ctrl & (FIXED_OS | FIXED_USR) ? fixed_events[n] : 0;
+	c->in_ring[false] = ctrl & FIXED_OS;
+	c->in_ring[true] = ctrl & FIXED_USR;
+	c->interrupts = ctrl & FIXED_INT;
+}
+
+/*
+ * Act on the control registers.  The tally must be empty.  HF_PMU_MASK selects
+ * blocks that count, so that an idle PMU costs nothing; it takes effect at the
+ * next block.
+ */
+void pmu_reprogram(CPUX86State *env)
+{
+	struct x86_pmu *pmu = &env->pmu;
+
+	pmu->events = 0;
+	for (int i = 0; i < PMU_NR_COUNTERS; i++) {
+		struct pmu_counter *c = &pmu->counters[i];
+
+		if (!(pmu->global_ctrl & pmu_global_bit(i)) ||
+		    (pmu->global_status & STATUS_PMC_FROZEN))
+			c->events = 0;
+		else if (i < PMU_NR_GENERAL)
+			program_general(c);
+		else
+			program_fixed(c, i - PMU_NR_GENERAL, pmu->fixed_ctrl);
+		pmu->events |= c->events;
+	}
+	pmu_rebias(env);
+
+	if (pmu->events || (pmu->debugctl & DEBUGCTL_LBR))
+		env->hflags |= HF_PMU_MASK;
+	else
+		env->hflags &= ~HF_PMU_MASK;
+}

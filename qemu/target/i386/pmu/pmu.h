@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An Intel PMU and LBR for TCG, with the registers of Skylake.
+ *
+ *	translate.c.inc	makes translated code tally instructions and cycles
+ *	count.c		moves the tally into the counters and raises the PMI
+ *	events.c	says what an event select counts
+ *	lbr.c		records branches
+ *	regs.c		CPUID, the MSRs and RDPMC
+ *
+ * Everything runs in the vCPU's thread and needs no lock of its own.
+ */
+#ifndef I386_PMU_H
+#define I386_PMU_H
+
+#include "cpu.h"
+
+/* What the model can tell apart.  A counter selects any set of these. */
+enum pmu_event {
+	PMU_INSTRUCTION		= BIT(0),
+	PMU_CYCLE		= BIT(1),
+	PMU_JCC_TAKEN		= BIT(2),
+	PMU_JCC_NOT_TAKEN	= BIT(3),
+	PMU_REL_CALL		= BIT(4),
+	PMU_IND_CALL		= BIT(5),
+	PMU_RETURN		= BIT(6),
+	PMU_REL_JMP		= BIT(7),
+	PMU_IND_JMP		= BIT(8),
+	PMU_FAR			= BIT(9),
+};
+
+/* The cost model, in cycles.  Documentation/emulator.rst repeats it. */
+#define PMU_CYCLES_PLAIN	1	/* also each round of a REP */
+#define PMU_CYCLES_TAKEN	2
+#define PMU_CYCLES_RDPMC	20
+#define PMU_CYCLES_FAR		30
+#define PMU_CYCLES_MSR		50
+
+/* An addend for x86_pmu::tally, and the bits that say a counter is due. */
+#define PMU_COST(insns, cycles)	((uint64_t)(cycles) << 32 | (insns))
+#define PMU_TALLY_LIMIT		BIT_ULL(31)
+#define PMU_TALLY_DUE		PMU_COST(PMU_TALLY_LIMIT, PMU_TALLY_LIMIT)
+
+#define PMU_COUNTER_BITS	48
+#define PMU_COUNTER_MASK	MAKE_64BIT_MASK(0, PMU_COUNTER_BITS)
+
+#define DEBUGCTL_LBR		BIT_ULL(0)
+#define DEBUGCTL_FREEZE_LBR	BIT_ULL(11)
+#define DEBUGCTL_FREEZE_PMC	BIT_ULL(12)
+#define STATUS_LBR_FROZEN	BIT_ULL(58)
+#define STATUS_PMC_FROZEN	BIT_ULL(59)
+
+/* A counter's bit in IA32_PERF_GLOBAL_CTRL and _STATUS. */
+static inline uint64_t pmu_global_bit(int counter)
+{
+	if (counter < PMU_NR_GENERAL)
+		return BIT_ULL(counter);
+	return BIT_ULL(32 + counter - PMU_NR_GENERAL);
+}
+
+static inline bool pmu_in_user(const CPUX86State *env)
+{
+	return env->hflags & HF_CPL_MASK;
+}
+
+/* For the rest of QEMU. */
+bool x86_pmu_present(CPUX86State *env);
+void x86_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
+		   uint32_t *ecx, uint32_t *edx);
+bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val);
+bool x86_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val);
+void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
+bool x86_pmu_sync(CPUX86State *env);
+void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn);
+
+/* Between the model's own files. */
+void pmu_rebias(CPUX86State *env);
+void pmu_reprogram(CPUX86State *env);
+uint64_t pmu_clock(const struct x86_pmu *pmu);
+void pmu_lbr_record(CPUX86State *env, enum pmu_event kind);
+
+#endif /* I386_PMU_H */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The emulated PMU's share of CPUX86State.  Only the vCPU's own thread uses
+ * it, and all zeros is its state after a reset.
+ */
+#ifndef I386_PMU_STATE_H
+#define I386_PMU_STATE_H
+
+#define PMU_NR_GENERAL		4
+#define PMU_NR_FIXED		3
+#define PMU_NR_COUNTERS		(PMU_NR_GENERAL + PMU_NR_FIXED)
+#define PMU_LBR_DEPTH		32
+
+struct pmu_counter {
+	uint64_t value;
+	uint64_t select;	/* IA32_PERFEVTSELx; unused if fixed */
+
+	/* Derived from the control registers by pmu_reprogram(). */
+	unsigned int events;	/* enum pmu_event bits; 0 while disabled */
+	bool in_ring[2];	/* indexed by "outside ring 0" */
+	bool interrupts;
+};
+
+struct pmu_lbr {
+	uint64_t select;
+	uint64_t tos;
+	uint64_t from[PMU_LBR_DEPTH];
+	uint64_t to[PMU_LBR_DEPTH];
+	uint64_t info[PMU_LBR_DEPTH];
+	uint64_t stamp;		/* the clock at the newest record */
+};
+
+struct x86_pmu {
+	/*
+	 * Translated code adds PMU_COST() to @tally and looks at nothing else.
+	 * Each half starts from its half of @bias, chosen so that its top bit
+	 * comes on when the first counter of that kind overflows.
+	 */
+	uint64_t tally;
+	uint64_t bias;
+	bool user;		/* @tally was run up outside ring 0 */
+	uint64_t clock;		/* cycles that have left @tally */
+	uint64_t branch_from;	/* address of the branch being executed */
+
+	struct pmu_counter counters[PMU_NR_COUNTERS];	/* general, then fixed */
+	unsigned int events;	/* all that any counter selects */
+	uint64_t fixed_ctrl;
+	uint64_t global_ctrl;
+	uint64_t global_status;
+	uint64_t debugctl;
+	struct pmu_lbr lbr;
+};
+
+#endif /* I386_PMU_STATE_H */

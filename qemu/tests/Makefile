@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make OUTPUT=DIRECTORY SELFTESTS=LINUX/tools/testing/selftests
+#
+# Tests of the emulated PMU.  They run in a guest, use no BPF, and hold for any
+# kernel.  Each NAME_test.c is one.
+
+TESTS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
+SHARED := $(SELFTESTS)/bpf_pmu
+
+all: $(TESTS)
+
+$(TESTS): $(OUTPUT)/%: %.c pieces.S pieces.h $(SHARED)/events.c $(SHARED)/events.h
+	@mkdir -p $(@D)
+	$(CC) -g -O2 -D_GNU_SOURCE -Wall -Wextra $(EXTRA_WARNINGS) \
+		-isystem $(SELFTESTS) -I$(SHARED) $(filter %.c %.S,$^) -o $@
+
+.PHONY: all

@@ -1,0 +1,138 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Boot a guest that has been built, and run a shell command in it, or a shell.
+# Usage: guest.sh [COMMAND]
+#
+# The exit status is the command's, or 124 if the guest ran out of time, or 125
+# if it died or its kernel complained.  The two sides talk through files in a
+# directory that they share; guest-init.sh is the other side.
+. "$(dirname "$0")/lib.sh"
+
+readonly BOOT_SECONDS=120
+# Anchored, as the list of the CPU's weaknesses has a "WARNING:" too.
+readonly SPLAT='(^|] )WARNING:|BUG:|Oops|Kernel panic|Call Trace:|INFO: .*(stall|blocked)|unchecked MSR|NMI received for unknown'
+
+command=${1:-}
+name=$(kernel_name)
+image=$(kernel_dir "$name")/arch/x86/boot/bzImage
+qemu=$BUILD/qemu/obj/qemu-system-x86_64
+smp=${SMP:-2}
+limit=${TIMEOUT:-600}
+
+need_number TIMEOUT "$limit" 1 604800
+# What follows a comma is QEMU's to check, as in SMP=3,maxcpus=8.
+need_number SMP "${smp%%,*}" 1 8
+
+case ${ACCEL:-tcg} in
+tcg) machine=(-accel "tcg,thread=multi") cpu=Skylake-Client,check=off ;;
+kvm)
+	[ -w /dev/kvm ] || die "ACCEL=kvm needs access to /dev/kvm" \
+		"Join the group \"kvm\", or leave ACCEL unset to use the emulated PMU."
+	machine=(-accel kvm) cpu=host
+	;;
+*) die "ACCEL=$ACCEL is neither tcg nor kvm" ;;
+esac
+
+case ${PMU:-on} in
+on) cpu+=,pmu=on ;;
+v3) cpu+=,pmu=on,pmu-version=3 ;;
+off) cpu+=,pmu=off ;;
+*) die "PMU=$PMU is not one of on, off and v3" ;;
+esac
+# Programs that see a hypervisor assume that there is no LBR.
+[ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
+
+# The Makefile checks the variables before it spends minutes on a build.
+[ "$command" != --check ] || exit 0
+
+if [ ! -e "$image" ] || [ ! -x "$qemu" ]; then
+	die "the $name kernel or QEMU has not been built" "Run \"make guest\" instead."
+fi
+
+mkdir -p "$BUILD/logs"
+io=$(mktemp -d "$BUILD/guest.XXXXXX")
+log=$BUILD/logs/console.log
+pid=
+
+# shellcheck disable=SC2317 # the trap calls it
+clean_up() {
+	[ -z "$pid" ] || kill "$pid" 2>/dev/null || true
+	[ ! -e "$io/console" ] || cp "$io/console" "$log"
+	rm -rf "$io"
+}
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+# fail STATUS CAUSE [REMEDY]
+fail() {
+	say "--- the guest's console ---"
+	if grep -qaE "$SPLAT" "$io/console"; then
+		grep -a -m 1 -B 2 -A 40 -E "$SPLAT" "$io/console" >&2
+	else
+		tail -n 25 "$io/console" >&2
+	fi
+	say "error: $2" ${3:+"  $3"} "  The whole console is in ${log#"$TOP"/}."
+	exit "$1"
+}
+
+# share TAG DIRECTORY [OPTIONS]
+share() {
+	machine+=(-fsdev "local,id=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}"
+		-device "virtio-9p-pci,fsdev=$1,mount_tag=$1")
+}
+
+share root / readonly=on
+share cwd "$(pwd -P)"
+share io "$io"
+
+printf '%s' "$command" >"$io/command"
+pwd -P >"$io/cwd"
+echo "$BUILD/bin" >"$io/path"
+echo "${TERM:-vt100}" >"$io/term"
+touch "$io"/{stdout,stderr,console}
+
+# The clock is the host's, which every vCPU shares; Linux need not doubt it.
+append="console=ttyS0 loglevel=5 panic=-1 tsc=reliable no_timer_check ro root=root"
+append+=" rootfstype=9p rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose"
+append+=" init=$TOP/scripts/guest-init.sh ${APPEND:-}"
+
+machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m 1G
+	-cpu "$cpu" -smp "$smp" -L /usr/share/qemu -L /usr/share/seabios
+	-kernel "$image" -append "$append" -serial chardev:console)
+
+if [ -z "$command" ]; then
+	[ -t 0 ] || die "a shell in the guest needs a terminal" \
+		"To run a command, give CMD='...'."
+	"$qemu" "${machine[@]}" \
+		-chardev "stdio,id=console,signal=off,logfile=${io//,/,,}/console" ||
+		fail 125 "QEMU failed"
+else
+	"$qemu" "${machine[@]}" -chardev "file,id=console,path=${io//,/,,}/console" \
+		</dev/null >&2 &
+	pid=$!
+	tail -s 0.1 -c +1 -f --pid=$pid "$io/stdout" &
+	tail -s 0.1 -c +1 -f --pid=$pid "$io/stderr" >&2 &
+
+	late=
+	SECONDS=0
+	while [ -z "$late" ] && kill -0 $pid 2>/dev/null; do
+		sleep 0.1
+		if [ ! -e "$io/booted" ] && ((SECONDS > limit || SECONDS > BOOT_SECONDS)); then
+			late="the guest had not booted after $((SECONDS - 1)) s"
+		elif ((SECONDS > limit)); then
+			late="the guest was still running after $limit s"
+		fi
+	done
+	[ -z "$late" ] || kill -KILL $pid
+	wait $pid 2>/dev/null && died= || died=1
+	pid=
+	wait
+
+	[ -z "$late" ] || fail 124 "$late" "If it is only slow, raise TIMEOUT=."
+	[ -z "$died" ] || fail 125 "QEMU failed"
+fi
+
+! grep -qa 'Kernel panic' "$io/console" || fail 125 "the guest's kernel panicked"
+! grep -qaE "$SPLAT" "$io/console" || fail 125 "the guest's kernel reported a fault"
+[ -s "$io/status" ] || fail 125 "the guest stopped without reporting an exit status"
+exit "$(<"$io/status")"

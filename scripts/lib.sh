@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What every script shares.  Standard output belongs to the user's command, so
+# all that we say goes to standard error.
+
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+BUILD=$TOP/build
+TREE=$BUILD/linux
+JOBS=${JOBS:-$(nproc)}
+CLANG=${CLANG:-clang-19}
+export TOP BUILD TREE JOBS CLANG
+
+# The cache outlives the checkout, and serves a checkout at any other path.
+export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu/ccache}
+export CCACHE_BASEDIR=$BUILD
+
+# Our make's variables mean other things to Kbuild, and git's must not leak
+# from a hook of the outer repository.
+unset MAKEFLAGS MAKELEVEL MFLAGS GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+
+say() {
+	printf '%s\n' "$@" >&2
+}
+
+# die CAUSE [REMEDY...]
+die() {
+	say "error: $1"
+	shift
+	[ $# = 0 ] || printf '  %s\n' "$@" >&2
+	exit 1
+}
+
+# need_number NAME VALUE MIN MAX
+need_number() {
+	if ! [[ $2 =~ ^[1-9][0-9]{0,8}$ ]] || (($2 < $3 || $2 > $4)); then
+		die "$1=$2 is not a number from $3 to $4"
+	fi
+}
+
+# Print how long the step logged in $1 has run, and where it has got to.
+show_progress() {
+	local log=$1 every=60 end='\n' start=$SECONDS now
+
+	if [ -t 2 ]; then
+		every=1 end='\033[K\r'
+	fi
+	while sleep 1 2>/dev/null; do
+		now=$((SECONDS - start))
+		((now >= every)) || continue
+		[ -t 2 ] || every=$((every + 60))
+		printf "    %d:%02d  %.66s$end" $((now / 60)) $((now % 60)) \
+			"$(tail -n 1 "$log")" >&2
+	done
+}
+
+# step NAME TITLE COMMAND...: run a long command, logging to build/logs/NAME.log.
+# Not for use as a condition, which would turn off "set -e" in COMMAND.
+step() {
+	local log=$BUILD/logs/$1.log title=$2 ticker status
+	shift 2
+
+	mkdir -p "${log%/*}"
+	: >"$log"
+	say "==> $title"
+	show_progress "$log" >/dev/null 9>&- &
+	ticker=$!
+	# A background job ignores Ctrl-C.
+	trap 'kill $ticker; exit 130' INT TERM
+
+	set +e
+	(set -e; "$@") </dev/null >>"$log" 2>&1
+	status=$?
+	set -e
+
+	trap - INT TERM
+	kill "$ticker"
+	wait "$ticker" 2>/dev/null || true
+	[ ! -t 2 ] || printf '\033[K' >&2
+	[ "$status" != 0 ] || return 0
+
+	tail -n 25 "$log" >&2
+	die "this step failed: $title" "The whole log is ${log#"$TOP"/}."
+}
+
+# One build at a time.  Scripts that the holder runs share its lock.
+lock_build() {
+	[ "${BUILD_LOCKED:-}" != "$BUILD" ] || return 0
+	mkdir -p "$BUILD"
+	exec 9>"$BUILD/lock"
+	if ! flock -n 9; then
+		say "==> Waiting for another build in this checkout"
+		flock 9
+	fi
+	export BUILD_LOCKED=$BUILD
+}
+
+# A stamp holds a digest of a step's inputs, and is written when the step has
+# finished.  So an interrupted step runs again, and a finished one does not.
+digest() {
+	sha256sum | cut -d ' ' -f 1
+}
+
+# is_stamped FILE KEY
+is_stamped() {
+	[ -f "$1" ] && [ "$(<"$1")" = "$2" ]
+}
+
+linux_git() {
+	git -C "$TREE" "$@"
+}
+
+# A digest of what build/linux holds under some top-level names, with any edits.
+tree_key() {
+	{
+		linux_git ls-tree HEAD -- "$@"
+		linux_git diff HEAD -- "$@"
+	} | digest
+}
+
+# The KERNEL variable, checked.
+kernel_name() {
+	case ${KERNEL:-release} in
+	release | debug | stock) echo "${KERNEL:-release}" ;;
+	*) die "KERNEL=$KERNEL is not one of release, debug and stock" ;;
+	esac
+}
+
+# Where a kernel is built.  Stock lies to its source as release does, so that
+# ccache serves both.
+kernel_dir() {
+	case $1 in
+	stock) echo "$BUILD/stock/obj/release" ;;
+	*) echo "$BUILD/obj/$1" ;;
+	esac
+}
+
+# kbuild SOURCE OBJECTS ARGUMENT...
+kbuild() {
+	make -C "$1" O="$2" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
+		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu \
+		KCFLAGS="-fdebug-prefix-map=$2=." "${@:3}"
+}
+
+# unpack TARBALL DIRECTORY, without the archive's top directory.
+unpack() {
+	rm -rf "$2"
+	mkdir -p "$2"
+	tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner
+}
+
+[[ $TOP != *[[:space:]:]* ]] ||
+	die "Linux cannot be built under a path with a space or a colon: $TOP" \
+		"Move the checkout."
+need_number JOBS "$JOBS" 1 4096

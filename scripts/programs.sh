@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build our programs from build/linux, and link them into build/bin, which is on
+# the guest's PATH.
+. "$(dirname "$0")/lib.sh"
+
+out=$BUILD/programs
+bpftool=$out/bpftool/bpftool
+selftests=$TREE/tools/testing/selftests
+
+# user_make DIRECTORY ARGUMENT...
+user_make() {
+	make -C "$1" -j"$JOBS" CC="ccache gcc" CLANG="$CLANG" BPFTOOL="$bpftool" \
+		BPF_TOOLS="$out/bpf-tools" EXTRA_WARNINGS=-Werror "${@:2}"
+}
+
+build() {
+	mkdir -p "$out"/{bpftool,samples,selftests,emulator}
+
+	# Nothing optional, so that it is the same on every host.
+	make -C "$TREE/tools/bpf/bpftool" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
+		OUTPUT="$out/bpftool/" FEATURE_TESTS= FEATURE_DISPLAY= VMLINUX_BTF=
+
+	user_make "$TREE/samples/bpf/pmu" O="$out/samples"
+	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
+	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"
+
+	mkdir -p "$BUILD/bin"
+	find "$BUILD/bin" -xtype l -delete
+	ln -sfr "$bpftool" "$out"/samples/pmu_* "$out"/{selftests,emulator}/*_{test,bench} \
+		"$BUILD/bin"
+}
+
+lock_build
+"$TOP/scripts/tree.sh"
+
+key=$({ tree_key samples tools; cat "$TOP"/qemu/tests/*; } | digest)
+if ! is_stamped "$out/stamp" "$key"; then
+	rm -f "$out/stamp"
+	step programs "Building the samples and tests" build
+	echo "$key" >"$out/stamp"
+fi

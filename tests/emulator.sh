@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The emulated PMU, through the kernel's Intel driver.
+. "$(dirname "$0")/lib.sh"
+
+export KERNEL=debug
+
+test_the_driver_finds_it_on_every_cpu() {
+	SMP=4 expect 0 guest 'dmesg; pmu_write_cycles'
+	has "$out" 'Performance Events: Skylake events, 32-deep LBR, full-width counters, Intel PMU driver'
+	same "$(grep -cE '^ +[0-3]  [1-9][0-9]*$' <<<"$out")" 4
+}
+
+# L1-dcache-loads, and branches with a cmask and with inv.
+test_events_without_a_model_are_reported() {
+	local code
+
+	expect 0 guest '! pmu_write_cycles r81d0 && ! pmu_write_cycles r20000c4 &&
+		! pmu_write_cycles r18000c4'
+	same "$out" ""
+	for code in r81d0 r20000c4 r18000c4; do
+		same "$(grep -c "PMU event $code is not modelled" <<<"$err")" 1
+		has "$err" "$code counted nothing"
+	done
+}
+
+test_unknown_version_is_refused() {
+	expect 1 "$BUILD/qemu/obj/qemu-system-x86_64" -nodefaults -display none \
+		-cpu Skylake-Client,check=off,pmu=on,pmu-version=9
+	has "$err" 'pmu-version must be'
+}
+
+check_all
+kselftests emulator_count_test emulator_sample_test
+echo "# perfmon v3"
+PMU=v3 kselftests emulator_sample_test

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Loading and running BPF programs, for the tests.  Each test is a process of
+ * its own, so these exit on failure, and nothing needs to be closed.
+ */
+#ifndef BPF_PMU_PROGS_H
+#define BPF_PMU_PROGS_H
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+/*
+ * Open and load the skeleton @name.  Of its programs in "?" sections, load only
+ * those whose names follow.
+ */
+#define LOAD(name, ...) ({							\
+	struct name##_bpf *__skel = name##_bpf__open();				\
+										\
+	load_programs(__skel ? __skel->skeleton : NULL,				\
+		      (const char *[]){ NULL, ##__VA_ARGS__, NULL } + 1);	\
+	__skel;									\
+})
+
+void load_programs(struct bpf_object_skeleton *skel, const char **optional);
+
+/* Attach a program where its section says. */
+struct bpf_link *attach(struct bpf_program *prog);
+
+/* Run a perf_event program in each overflow of the event @fd. */
+struct bpf_link *attach_to_event(struct bpf_program *prog, int fd);
+
+/* Run a raw tracepoint program once, in this task. */
+void run(struct bpf_program *prog);
+
+/* Store the event @fd in @slot.  Returns 0 or -errno. */
+int try_store(int map, __u32 slot, int fd);
+void store(struct bpf_map *map, __u32 slot, int fd);
+
+#endif /* BPF_PMU_PROGS_H */
