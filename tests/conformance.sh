@@ -13,8 +13,8 @@ declare -A tests=(
 source=$TREE/tools/testing/selftests/bpf
 bpftool=$BUILD/bin/bpftool
 obj=$(kernel_dir "$(kernel_name)")
-includes=(-I"$WORK" -I"$source" -I"$BUILD/programs/bpf-tools/include"
-	-I"$TREE/tools/include/uapi")
+includes=(-I"$WORK" -I"$source" -I"$BUILD/programs/bpf-tools/include")
+uapi=-I$TREE/tools/include/uapi
 
 build() {
 	local test files=()
@@ -23,7 +23,7 @@ build() {
 	mkdir prog_tests
 	"$bpftool" btf dump file "$obj/vmlinux" format c >vmlinux.h
 	for test in "${!tests[@]}"; do
-		"$CLANG" -g -O2 --target=bpf -D__TARGET_ARCH_x86 "${includes[@]}" \
+		"$CLANG" -g -O2 --target=bpf -D__TARGET_ARCH_x86 "${includes[@]}" "$uapi" \
 			-idirafter "/usr/include/$(gcc -print-multiarch)" \
 			-c "$source/progs/${tests[$test]}.c" -o "${tests[$test]}.o"
 		"$bpftool" gen skeleton "${tests[$test]}.o" >"${tests[$test]}.skel.h"
@@ -31,7 +31,7 @@ build() {
 		files+=("$source/prog_tests/$test.c")
 	done
 
-	gcc -O0 -D_GNU_SOURCE= "${includes[@]}" -I"$TREE/tools/lib" -I"$TREE/tools/include" \
+	gcc -O0 -D_GNU_SOURCE= "${includes[@]}" -I"$TREE/tools/lib" -I"$TREE/tools/include" "$uapi" \
 		"$source"/{test_progs,{cgroup,trace,network,testing}_helpers,json_writer}.c \
 		"${files[@]}" "$BUILD/programs/bpf-tools/libbpf/libbpf.a" \
 		-lelf -lz -pthread -o test_progs

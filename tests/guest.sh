@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 test_output_is_the_commands_alone() {
-	expect 0 make -C "$TOP" guest CMD='x="a  b"; echo "$x" $(nproc); echo c >/dev/stderr' SMP=3
+	expect 0 make -f "$TOP/Makefile" guest CMD='x="a  b"; echo "$x" $(nproc); echo c >/dev/stderr' SMP=3
 	same "$out" "a  b 3"
 	same "$err" c
 }
