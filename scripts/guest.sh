@@ -92,7 +92,7 @@ echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console}
 
 # The clock is the host's, which every vCPU shares; Linux need not doubt it.
-append="console=ttyS0 loglevel=5 panic=-1 tsc=reliable no_timer_check ro root=root"
+append="console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable no_timer_check ro root=root"
 append+=" rootfstype=9p rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose"
 append+=" init=$TOP/scripts/guest-init.sh ${APPEND:-}"
 

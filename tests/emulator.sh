@@ -31,6 +31,6 @@ test_unknown_version_is_refused() {
 }
 
 check_all
-kselftests emulator_count_test emulator_sample_test
+kselftests emulator_count_test emulator_sample_test emulator_patch_test
 echo "# perfmon v3"
 PMU=v3 kselftests emulator_sample_test

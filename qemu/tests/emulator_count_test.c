@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The emulated counters: what they count, and their registers. */
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -162,6 +163,53 @@ TEST(counters_have_48_bits)
 	/* The legacy address takes 32 bits, and extends their sign. */
 	EXPECT_EQ(write_and_read(msrs, 0xc4, 0x180000000, 0x4c4), 0xffff80000000ULL);
 	EXPECT_EQ(write_and_read(msrs, 0xc4, 0x100000007, 0x4c4), 7ULL);
+}
+
+static long count_accesses(int fd, int msrs, int accesses)
+{
+	long least = LONG_MAX;
+
+	/* A timer interrupt makes accesses of its own. */
+	for (int attempt = 0; attempt < 20; attempt++) {
+		long before = read_event(fd).counter, count;
+
+		for (int i = 0; i < accesses; i += 2)
+			write_and_read(msrs, 0x1c9, 0, 0x1c9);
+		count = read_event(fd).counter - before;
+		least = count < least ? count : least;
+	}
+	return least;
+}
+
+TEST(msr_accesses)
+{
+	int fd = open_own((struct perf_event_attr){ .type = PERF_TYPE_RAW, .config = 0x02ff });
+	int msrs = open("/dev/cpu/0/msr", O_RDWR);
+
+	move_to_cpu(0);
+	EXPECT_EQ(count_accesses(fd, msrs, 0), 0);
+	EXPECT_EQ(count_accesses(fd, msrs, 10), 10);
+}
+
+TEST(free_running_events_ignore_the_global_enable)
+{
+	int fds[] = { open_own(RAW(0x00c0)), open_own(RAW(0x01ff)) };
+	int msrs = open("/dev/cpu/0/msr", O_RDWR);
+	__u64 counts[2];
+
+	move_to_cpu(0);
+	for (int attempt = 0; attempt < 20; attempt++) {
+		write_and_read(msrs, 0x38f, 0, 0x38f);
+		for (int i = 0; i < 2; i++) {
+			counts[i] = read_event(fds[i]).counter;
+			counts[i] = read_event(fds[i]).counter - counts[i];
+		}
+		/* A context switch would have enabled the PMU again. */
+		if (!counts[0])
+			break;
+	}
+	EXPECT_EQ(counts[0], 0ULL);
+	EXPECT_GT(counts[1], 0ULL);
 }
 
 int main(int argc, char **argv)

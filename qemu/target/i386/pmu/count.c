@@ -171,6 +171,13 @@ void helper_pmu_branch(CPUX86State *env, uint32_t kind)
 		pmu_flush(env, pmi);
 }
 
+/* An RDMSR or WRMSR, of any register, is about to take effect. */
+void x86_pmu_msr_access(CPUX86State *env)
+{
+	if (pmu_add(&env->pmu, PMU_MSR_ACCESS, 1))
+		pmu_flush(env, true);
+}
+
 /*
  * An interrupt or exception has been delivered.  Only INT and its kin are
  * instructions, and so branches for the counters; the LBR records them all.

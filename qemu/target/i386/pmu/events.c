@@ -15,6 +15,13 @@
 #define SELECT_CONTROLS		(SELECT_USR | SELECT_OS | SELECT_PIN | \
 				 SELECT_INT | SELECT_ANY_THREAD | SELECT_ENABLE)
 
+/*
+ * An event code that no CPU has.  Its counters obey only their own enable bit,
+ * so they can measure code that disables the PMU while it runs.
+ */
+#define SELECT_CODE		0xff
+#define CODE_FREE_RUNNING	0xff
+
 /* Each fixed counter has four bits of IA32_FIXED_CTR_CTRL. */
 #define FIXED_OS		BIT(0)
 #define FIXED_USR		BIT(1)
@@ -43,6 +50,8 @@ static const struct {
 	{ 0x10c4, PMU_JCC_NOT_TAKEN },
 	{ 0x20c4, NEAR_TAKEN },
 	{ 0x40c4, PMU_FAR },
+	{ 0x01ff, PMU_INSTRUCTION },	/* CODE_FREE_RUNNING */
+	{ 0x02ff, PMU_MSR_ACCESS },
 };
 
 static const unsigned int fixed_events[PMU_NR_FIXED] = {
@@ -112,9 +121,10 @@ void pmu_reprogram(CPUX86State *env)
 	pmu->events = 0;
 	for (int i = 0; i < PMU_NR_COUNTERS; i++) {
 		struct pmu_counter *c = &pmu->counters[i];
+		bool enabled = (pmu->global_ctrl & pmu_global_bit(i)) &&
+			       !(pmu->global_status & STATUS_PMC_FROZEN);
 
-		if (!(pmu->global_ctrl & pmu_global_bit(i)) ||
-		    (pmu->global_status & STATUS_PMC_FROZEN))
+		if (!enabled && (c->select & SELECT_CODE) != CODE_FREE_RUNNING)
 			c->events = 0;
 		else if (i < PMU_NR_GENERAL)
 			program_general(c);

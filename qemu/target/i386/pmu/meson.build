@@ -2,6 +2,7 @@
 i386_softmmu_ss.add(when: 'CONFIG_TCG', if_true: files(
   'count.c',
   'events.c',
+  'int3.c',
   'lbr.c',
   'regs.c',
 ))

@@ -7,6 +7,7 @@
  *	events.c	says what an event select counts
  *	lbr.c		records branches
  *	regs.c		CPUID, the MSRs and RDPMC
+ *	int3.c		mends a race of TCG's that attaching a probe runs into
  *
  * Everything runs in the vCPU's thread and needs no lock of its own.
  */
@@ -27,6 +28,7 @@ enum pmu_event {
 	PMU_REL_JMP		= BIT(7),
 	PMU_IND_JMP		= BIT(8),
 	PMU_FAR			= BIT(9),
+	PMU_MSR_ACCESS		= BIT(10),
 };
 
 /* The cost model, in cycles.  Documentation/emulator.rst repeats it. */
@@ -70,8 +72,10 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val);
 bool x86_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val);
 void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
+void x86_pmu_msr_access(CPUX86State *env);
 bool x86_pmu_sync(CPUX86State *env);
 void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn);
+void x86_recheck_int3(CPUX86State *env, uintptr_t retaddr);
 
 /* Between the model's own files. */
 void pmu_rebias(CPUX86State *env);
