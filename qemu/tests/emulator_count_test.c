@@ -129,11 +129,49 @@ TEST(cpus_count_apart)
 	EXPECT_LT(read_event(idle).counter, 2000000ULL);
 }
 
-TEST(events_without_a_model_are_refused)
+#define GENERIC(name)	EVENT(HARDWARE, HW_##name, USER_ONLY)
+
+/* How often an event counts while @size bytes are read, a line at a time, ten times. */
+static long count_in_walks(struct perf_event_attr attr, size_t size)
 {
-	EXPECT_EQ(open_own(EVENT(HARDWARE, HW_CACHE_REFERENCES)), -ENOENT);
-	EXPECT_EQ(open_own(EVENT(HARDWARE, HW_CACHE_MISSES)), -ENOENT);
-	EXPECT_EQ(open_own(EVENT(HARDWARE, HW_BRANCH_MISSES)), -ENOENT);
+	char *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			  -1, 0);
+	int fd = open_own(attr);
+
+	for (size_t i = 0; i < 10 * size; i += 64)
+		asm volatile("movzbl %0, %%eax" : : "m" (data[i % size]) : "eax");
+	return read_event(fd).counter;
+}
+
+TEST(the_cache_has_256_kib)
+{
+	const size_t small = 128 << 10, large = 512 << 10;
+
+	move_to_cpu(nth_cpu(0));
+	EXPECT_EQ(settled(GENERIC(CACHE_REFERENCES), straight), 0);
+	EXPECT_EQ(settled(GENERIC(CACHE_REFERENCES), calls), 4);
+	EXPECT_EQ(settled(GENERIC(CACHE_REFERENCES), rep_store), 100);
+
+	EXPECT_EQ(count_in_walks(GENERIC(CACHE_MISSES), small) / (small / 64), 1UL);
+	EXPECT_EQ(count_in_walks(GENERIC(CACHE_MISSES), large) / (large / 64), 10UL);
+	EXPECT_EQ(count_in_walks(GENERIC(CACHE_REFERENCES), small) / (small / 64), 10UL);
+}
+
+/* In 10,000 runs of a branch that is taken when the round's number has bit @mask. */
+static long mispredictions(int mask)
+{
+	int fd = open_own(GENERIC(BRANCH_MISSES));
+
+	for (int i = 0; i < 10000; i++)
+		asm volatile("test %0, %1; jnz 1f; nop; 1:" : : "r" (i), "r" (mask) : "cc");
+	return read_event(fd).counter;
+}
+
+TEST(the_predictor_needs_two_misses_to_change_its_mind)
+{
+	move_to_cpu(nth_cpu(0));
+	EXPECT_EQ(mispredictions(0) / 100, 0);
+	EXPECT_EQ((mispredictions(4) + 50) / 100, 50);
 }
 
 TEST_SIGNAL(rdpmc_of_no_counter_faults, SIGSEGV)

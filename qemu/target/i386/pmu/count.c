@@ -167,8 +167,21 @@ void helper_pmu_branch(CPUX86State *env, uint32_t kind)
 		pmu_lbr_record(env, kind);
 
 	pmi = pmu_add(&env->pmu, kind, 1);
+	if ((env->pmu.events & PMU_BRANCH_MISS) && pmu_mispredicts(env, kind))
+		pmi |= pmu_add(&env->pmu, PMU_BRANCH_MISS, 1);
 	if (pmi || kind == PMU_FAR)
 		pmu_flush(env, pmi);
+}
+
+/* A load or a store is about to be made.  Its PMI waits for the block's end. */
+void helper_pmu_access(CPUX86State *env, target_ulong address)
+{
+	bool pmi = pmu_add(&env->pmu, PMU_CACHE_REFERENCE, 1);
+
+	if (pmu_cache_misses(&env->pmu.cache, address))
+		pmi |= pmu_add(&env->pmu, PMU_CACHE_MISS, 1);
+	if (pmi)
+		pmu_flush(env, true);
 }
 
 /* An RDMSR or WRMSR, of any register, is about to take effect. */

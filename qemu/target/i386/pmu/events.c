@@ -42,6 +42,9 @@ static const struct {
 	{ 0x013c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.REF_XCLK */
 	{ 0x00c0, PMU_INSTRUCTION },	/* INST_RETIRED.ANY_P */
 	{ 0x01c0, PMU_INSTRUCTION },	/* INST_RETIRED.PREC_DIST */
+	{ 0x4f2e, PMU_CACHE_REFERENCE },	/* LONGEST_LAT_CACHE.REFERENCE */
+	{ 0x412e, PMU_CACHE_MISS },	/* LONGEST_LAT_CACHE.MISS */
+	{ 0x00c5, PMU_BRANCH_MISS },	/* BR_MISP_RETIRED.ALL_BRANCHES */
 	{ 0x00c4, ALL_BRANCHES },	/* BR_INST_RETIRED.* from here on */
 	{ 0x01c4, CONDITIONAL },
 	{ 0x02c4, NEAR_CALL },
@@ -52,6 +55,7 @@ static const struct {
 	{ 0x40c4, PMU_FAR },
 	{ 0x01ff, PMU_INSTRUCTION },	/* CODE_FREE_RUNNING */
 	{ 0x02ff, PMU_MSR_ACCESS },
+	{ 0x03ff, NEAR_TAKEN },
 };
 
 static const unsigned int fixed_events[PMU_NR_FIXED] = {
@@ -72,7 +76,7 @@ static void report_not_modelled(uint64_t code)
 		reported = g_hash_table_new(NULL, NULL);
 	if (g_hash_table_add(reported, GSIZE_TO_POINTER(code)))
 		warn_report("PMU event r%" PRIx64 " is not modelled: its count stays 0. %s",
-			    code, "Use cycles, instructions or branches, with no cmask or inv.");
+			    code, "Use a generic hardware event, with no cmask or inv.");
 	g_mutex_unlock(&reported_lock);
 }
 
@@ -111,8 +115,8 @@ static void program_fixed(struct pmu_counter *c, int n, uint64_t fixed_ctrl)
 
 /*
  * Act on the control registers.  The tally must be empty.  HF_PMU_MASK selects
- * blocks that count, so that an idle PMU costs nothing; it takes effect at the
- * next block.
+ * blocks that count, and HF_PMU_CACHE_MASK those that report their accesses, so
+ * that what is not used costs nothing.  They take effect at the next block.
  */
 void pmu_reprogram(CPUX86State *env)
 {
@@ -122,7 +126,8 @@ void pmu_reprogram(CPUX86State *env)
 	for (int i = 0; i < PMU_NR_COUNTERS; i++) {
 		struct pmu_counter *c = &pmu->counters[i];
 		bool enabled = (pmu->global_ctrl & pmu_global_bit(i)) &&
-			       !(pmu->global_status & STATUS_PMC_FROZEN);
+			       !(pmu->global_status & STATUS_PMC_FROZEN) &&
+			       env_archcpu(env)->pmu_counts;
 
 		if (!enabled && (c->select & SELECT_CODE) != CODE_FREE_RUNNING)
 			c->events = 0;
@@ -134,8 +139,9 @@ void pmu_reprogram(CPUX86State *env)
 	}
 	pmu_rebias(env);
 
+	env->hflags &= ~(HF_PMU_MASK | HF_PMU_CACHE_MASK);
 	if (pmu->events || (pmu->debugctl & DEBUGCTL_LBR))
 		env->hflags |= HF_PMU_MASK;
-	else
-		env->hflags &= ~HF_PMU_MASK;
+	if (pmu->events & (PMU_CACHE_REFERENCE | PMU_CACHE_MISS))
+		env->hflags |= HF_PMU_CACHE_MASK;
 }

@@ -4,5 +4,6 @@ i386_softmmu_ss.add(when: 'CONFIG_TCG', if_true: files(
   'events.c',
   'int3.c',
   'lbr.c',
+  'misses.c',
   'regs.c',
 ))

@@ -6,6 +6,7 @@
  *	count.c		moves the tally into the counters and raises the PMI
  *	events.c	says what an event select counts
  *	lbr.c		records branches
+ *	misses.c	a data cache and a branch predictor, to count their misses
  *	regs.c		CPUID, the MSRs and RDPMC
  *	int3.c		mends a race of TCG's that attaching a probe runs into
  *
@@ -29,6 +30,9 @@ enum pmu_event {
 	PMU_IND_JMP		= BIT(8),
 	PMU_FAR			= BIT(9),
 	PMU_MSR_ACCESS		= BIT(10),
+	PMU_CACHE_REFERENCE	= BIT(11),
+	PMU_CACHE_MISS		= BIT(12),
+	PMU_BRANCH_MISS		= BIT(13),
 };
 
 /* The cost model, in cycles.  Documentation/emulator.rst repeats it. */
@@ -82,5 +86,7 @@ void pmu_rebias(CPUX86State *env);
 void pmu_reprogram(CPUX86State *env);
 uint64_t pmu_clock(const struct x86_pmu *pmu);
 void pmu_lbr_record(CPUX86State *env, enum pmu_event kind);
+bool pmu_cache_misses(struct pmu_cache *cache, uint64_t address);
+bool pmu_mispredicts(CPUX86State *env, enum pmu_event kind);
 
 #endif /* I386_PMU_H */

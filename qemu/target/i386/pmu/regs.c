@@ -28,11 +28,8 @@
 
 #define RDPMC_FIXED		BIT(30)
 
-/* CPUID lists seven architectural events, and sets a bit for those missing. */
+/* CPUID lists so many architectural events, and none as missing. */
 #define NR_ARCH_EVENTS		7
-#define NO_CACHE_REFERENCES	BIT(3)
-#define NO_CACHE_MISSES		BIT(4)
-#define NO_BRANCH_MISSES	BIT(6)
 
 bool x86_pmu_present(CPUX86State *env)
 {
@@ -46,7 +43,7 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 {
 	*eax = env_archcpu(env)->pmu_version | PMU_NR_GENERAL << 8 |
 	       PMU_COUNTER_BITS << 16 | NR_ARCH_EVENTS << 24;
-	*ebx = NO_CACHE_REFERENCES | NO_CACHE_MISSES | NO_BRANCH_MISSES;
+	*ebx = 0;
 	*ecx = 0;
 	*edx = PMU_NR_FIXED | PMU_COUNTER_BITS << 5;
 }

@@ -11,6 +11,11 @@
 #define PMU_NR_COUNTERS		(PMU_NR_GENERAL + PMU_NR_FIXED)
 #define PMU_LBR_DEPTH		32
 
+#define PMU_CACHE_LINE		64
+#define PMU_CACHE_WAYS		8
+#define PMU_CACHE_SETS		512
+#define PMU_PREDICTOR_SIZE	4096
+
 struct pmu_counter {
 	uint64_t value;
 	uint64_t select;	/* IA32_PERFEVTSELx; unused if fixed */
@@ -28,6 +33,16 @@ struct pmu_lbr {
 	uint64_t to[PMU_LBR_DEPTH];
 	uint64_t info[PMU_LBR_DEPTH];
 	uint64_t stamp;		/* the clock at the newest record */
+};
+
+/* Each set holds the numbers of its lines plus one, the most recent first. */
+struct pmu_cache {
+	uint64_t sets[PMU_CACHE_SETS][PMU_CACHE_WAYS];
+};
+
+struct pmu_predictor {
+	uint8_t taken[PMU_PREDICTOR_SIZE];	/* 0 to 3; taken from 2 on */
+	uint32_t target[PMU_PREDICTOR_SIZE];
 };
 
 struct x86_pmu {
@@ -49,6 +64,8 @@ struct x86_pmu {
 	uint64_t global_status;
 	uint64_t debugctl;
 	struct pmu_lbr lbr;
+	struct pmu_cache cache;
+	struct pmu_predictor predictor;
 };
 
 #endif /* I386_PMU_STATE_H */

@@ -18,4 +18,20 @@ struct pmu_disas {
 	TCGOp *ahead_op;	/* the move that is to load @ahead */
 };
 
+/* Returns @address, having shown it to the cache if that is in use. */
+static inline TCGv gen_pmu_access(uint32_t flags, TCGv address)
+{
+	if (flags & HF_PMU_CACHE_MASK)
+		gen_helper_pmu_access(cpu_env, address);
+	return address;
+}
+
+/* The translator has fifty of these, each with its DisasContext in "s". */
+#define PMU_ACCESS(op, value, address, ...) \
+	op(value, gen_pmu_access(s->flags, address), __VA_ARGS__)
+#define tcg_gen_qemu_ld_i32(...)	PMU_ACCESS(tcg_gen_qemu_ld_i32, __VA_ARGS__)
+#define tcg_gen_qemu_ld_i64(...)	PMU_ACCESS(tcg_gen_qemu_ld_i64, __VA_ARGS__)
+#define tcg_gen_qemu_st_i32(...)	PMU_ACCESS(tcg_gen_qemu_st_i32, __VA_ARGS__)
+#define tcg_gen_qemu_st_i64(...)	PMU_ACCESS(tcg_gen_qemu_st_i64, __VA_ARGS__)
+
 #endif /* I386_PMU_TRANSLATE_H */
