@@ -14,10 +14,11 @@ export CMD APPEND
 
 define HELP
 Commands:
-  make run              install what is missing, build, boot, run the samples
+  make run              install what is missing, build, boot, run the samples and bpfpmu
   make test             the same set-up, then lint and tests
-  make test-full        also build each patch, and compare with the stock kernel
+  make test-full        also compile each patch, and compare with the stock kernel
   make guest CMD='...'  run a shell command in the guest; without CMD, a shell
+  make bench            measure stock and ours side by side; JSON=1 for JSON
   make -s image         build the kernel and print the path of its image
   make tree             only apply the series, in build/linux
   make save             write work in build/linux and build/qemu/src back here
@@ -28,7 +29,7 @@ Variables:
   KERNEL=release|debug|stock   the kernel to build and boot (release)
   SMP=N                        the guest's CPUs, 1 to 8 (2)
   APPEND='...'                 more for the kernel's command line
-  PMU=on|off|v3                the emulated PMU, none, or perfmon v3 (on)
+  PMU=on|off|v3|dead           the PMU, none, perfmon v3, or one that counts nothing
   ACCEL=tcg|kvm                with kvm, the host's own PMU (tcg)
   TIMEOUT=SECONDS              how long the guest may run (600)
   LINUX=PATH                   your own Linux 6.12.y, tree or tarball
@@ -46,7 +47,11 @@ run: guest-parts
 	@$(SCRIPTS)/guest.sh $(SCRIPTS)/run-samples.sh
 
 guest: guest-parts
+	@$(SCRIPTS)/perf.sh
 	@$(SCRIPTS)/guest.sh "$$CMD"
+
+bench: packages
+	@$(SCRIPTS)/bench.sh
 
 guest-parts: packages
 	@$(SCRIPTS)/qemu.sh
@@ -72,6 +77,6 @@ packages:
 	@$(SCRIPTS)/deps.sh
 
 clean:
-	@$(RM) -r $(addprefix $(TOP)build/,bin logs obj programs qemu/obj series stock/obj tests)
+	@$(RM) -r $(addprefix $(TOP)build/,bench bin logs obj programs qemu/obj series stock/obj tests)
 
-.PHONY: help run guest guest-parts image tree series save test test-full packages clean
+.PHONY: help run guest bench guest-parts image tree series save test test-full packages clean

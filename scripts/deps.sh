@@ -14,6 +14,7 @@ needs=(
 	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
 	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
 	libfdt-dev:/usr/include/libfdt.h mount:mount
+	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
 	seabios:/usr/share/seabios/bios-256k.bin
 )
@@ -22,7 +23,8 @@ needs=(
 [ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
 [ "${1:-}" != test ] ||
 	needs+=(shellcheck:shellcheck sparse:sparse python3-docutils:rst2html
-		python3-ply:ply.py python3-git:git.py)
+		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
+		kmod:/sbin/insmod)
 
 missing=()
 for need in "${needs[@]}"; do

@@ -45,7 +45,8 @@ echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 PATH=$(<$io/path):$PATH
 TERM=$(<$io/term)
-export HOME=/tmp TERM
+BPFPMU_VMLINUX=$(<$io/vmlinux)
+export HOME=/tmp TERM BPFPMU_VMLINUX
 : >$io/booted
 
 status=0

@@ -36,8 +36,9 @@ esac
 case ${PMU:-on} in
 on) cpu+=,pmu=on ;;
 v3) cpu+=,pmu=on,pmu-version=3 ;;
+dead) cpu+=,pmu=on,pmu-counts=off ;;
 off) cpu+=,pmu=off ;;
-*) die "PMU=$PMU is not one of on, off and v3" ;;
+*) die "PMU=$PMU is not one of on, off, v3 and dead" ;;
 esac
 # Programs that see a hypervisor assume that there is no LBR.
 [ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
@@ -88,6 +89,7 @@ share io "$io"
 printf '%s' "$command" >"$io/command"
 pwd -P >"$io/cwd"
 echo "$BUILD/bin" >"$io/path"
+echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console}
 

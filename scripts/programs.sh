@@ -15,20 +15,21 @@ user_make() {
 }
 
 build() {
-	mkdir -p "$out"/{bpftool,samples,selftests,emulator}
+	mkdir -p "$out"/{bpfpmu,bpftool,samples,selftests,emulator}
 
 	# Nothing optional, so that it is the same on every host.
 	make -C "$TREE/tools/bpf/bpftool" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
 		OUTPUT="$out/bpftool/" FEATURE_TESTS= FEATURE_DISPLAY= VMLINUX_BTF=
 
 	user_make "$TREE/samples/bpf/pmu" O="$out/samples"
+	user_make "$TREE/tools/bpf/bpfpmu" O="$out/bpfpmu"
 	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
 	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"
 
 	mkdir -p "$BUILD/bin"
 	find "$BUILD/bin" -xtype l -delete
-	ln -sfr "$bpftool" "$out"/samples/pmu_* "$out"/{selftests,emulator}/*_{test,bench} \
-		"$BUILD/bin"
+	ln -sfr "$bpftool" "$out"/samples/pmu_* "$out"/{selftests,emulator}/*_test \
+		"$out/selftests/pmu_bench" "$out/bpfpmu/bpfpmu" "$BUILD/bin"
 }
 
 lock_build
@@ -37,6 +38,6 @@ lock_build
 key=$({ tree_key samples tools; cat "$TOP"/qemu/tests/*; } | digest)
 if ! is_stamped "$out/stamp" "$key"; then
 	rm -f "$out/stamp"
-	step programs "Building the samples and tests" build
+	step programs "Building bpfpmu, the samples and the tests" build
 	echo "$key" >"$out/stamp"
 fi

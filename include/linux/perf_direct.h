@@ -32,6 +32,7 @@
 #include <asm/perf_direct.h>
 
 u64 perf_event_ctx_time(struct perf_event *event);
+u64 perf_event_ctx_time_at(struct perf_event *event, u64 clock);
 int perf_direct_read(struct perf_event *event, u64 *value, u64 *enabled,
 		     u64 *running);
 void perf_direct_reset(struct perf_event *event);
@@ -70,8 +71,9 @@ perf_direct_try_read(struct perf_event *event, u64 *value, u64 *enabled,
 	unsigned int seq = READ_ONCE(direct->seq);
 	u64 raw;
 
+	/* Between the barriers a plain load will do, and folds into its compare. */
 	barrier();
-	if (unlikely(READ_ONCE(direct->cpu) != raw_smp_processor_id()))
+	if (unlikely(direct->cpu != raw_smp_processor_id()))
 		return false;
 
 	/* Should an interrupt move the event now, ->index is still valid. */
@@ -87,7 +89,22 @@ perf_direct_try_read(struct perf_event *event, u64 *value, u64 *enabled,
 	}
 
 	barrier();
-	return likely(READ_ONCE(direct->seq) == seq);
+	return likely(direct->seq == seq);
+}
+
+/*
+ * The times of an event at @clock, a reading of local_clock() that several
+ * events can share.  perf_direct_try_read() must have succeeded on @event, with
+ * interrupts off since before @clock was read.
+ */
+static __always_inline void perf_direct_times(struct perf_event *event,
+					      u64 clock, u64 *enabled,
+					      u64 *running)
+{
+	u64 now = perf_event_ctx_time_at(event, clock);
+
+	*enabled = now + event->direct.enabled;
+	*running = now + event->direct.running;
 }
 
 static inline void perf_direct_init(struct perf_event *event)
@@ -193,6 +210,8 @@ static inline int perf_direct_read(struct perf_event *event, u64 *value,
 	return -EOPNOTSUPP;
 }
 
+static inline void perf_direct_times(struct perf_event *event, u64 clock,
+				     u64 *enabled, u64 *running) { }
 static inline void perf_direct_init(struct perf_event *event) { }
 static inline void perf_direct_sched_in(struct perf_event *event) { }
 static inline void perf_direct_reset(struct perf_event *event) { }

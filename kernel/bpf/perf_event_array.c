@@ -11,21 +11,33 @@
 #include <linux/btf_ids.h>
 #include <linux/file.h>
 #include <linux/perf_direct.h>
+#include <linux/perf_gate.h>
 #include <linux/slab.h>
 
 #include "fd_array.h"
 
+static struct bpf_array *to_array(const struct bpf_map *map)
+{
+	return container_of(map, struct bpf_array, map);
+}
+
+/* Only tracing programs can open a gate, so without them there is none. */
+static struct perf_gate *map_gate(const struct bpf_map *map)
+{
+	return IS_ENABLED(CONFIG_BPF_EVENTS) ? to_array(map)->gate : NULL;
+}
+
 #ifdef CONFIG_PERF_EVENTS
 /* Returns an enum bpf_perf_class, or an error if @event cannot be stored. */
-static int perf_slot_classify(struct perf_event *event)
+static int perf_slot_classify(struct bpf_map *map, struct perf_event *event)
 {
 	/*
-	 * No program could sum up the children.  Anything else is accepted,
-	 * even if it cannot be read from here: another CPU's event, another
-	 * task's, or one that only takes output.
+	 * An event that has children is of use only for gating.  Anything else is
+	 * accepted, even if it cannot be read from here: another CPU's event,
+	 * another task's, or one that only takes output.
 	 */
 	if (event->attr.inherit)
-		return -EOPNOTSUPP;
+		return map_gate(map) ? BPF_PERF_INHERITED : -EOPNOTSUPP;
 
 	if (perf_direct_capable(event))
 		return BPF_PERF_COUNTER;
@@ -47,13 +59,25 @@ static u32 perf_slot_id(void *ptr)
 }
 #else
 /* The map can be created, but perf_event_get() lets nothing into it. */
-static int perf_slot_classify(struct perf_event *event)
+static int perf_slot_classify(struct bpf_map *map, struct perf_event *event)
 {
 	return -EOPNOTSUPP;
 }
 
 #define perf_slot_id NULL
 #endif
+
+static int perf_slot_gate(struct bpf_map *map, struct bpf_perf_slot *slot)
+{
+	if (!map_gate(map))
+		return 0;
+
+	slot->gate = bpf_map_kzalloc(map, perf_gate_size(), GFP_USER);
+	if (!slot->gate)
+		return -ENOMEM;
+
+	return perf_gate_attach(slot->entry.event, slot->gate, map_gate(map));
+}
 
 static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
 			      int fd)
@@ -65,7 +89,7 @@ static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
 	if (IS_ERR(file))
 		return file;
 
-	ret = perf_slot_classify(file->private_data);
+	ret = perf_slot_classify(map, file->private_data);
 	if (ret < 0)
 		goto put_file;
 
@@ -80,8 +104,13 @@ static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
 	slot->entry.perf_file = file;
 	/* Only ever compared, so it needs no reference. */
 	slot->entry.map_file = map_file;
-	return &slot->entry;
 
+	ret = perf_slot_gate(map, slot);
+	if (!ret)
+		return &slot->entry;
+
+	kfree(slot->gate);
+	kfree(slot);
 put_file:
 	fput(file);
 	return ERR_PTR(ret);
@@ -93,6 +122,7 @@ static void perf_slot_free_rcu(struct rcu_head *rcu)
 
 	slot = container_of(rcu, struct bpf_perf_slot, entry.rcu);
 	fput(slot->entry.perf_file);
+	kfree(slot->gate);
 	kfree(slot);
 }
 
@@ -104,13 +134,15 @@ static void perf_slot_put(struct bpf_map *map, void *ptr, bool need_defer)
 {
 	struct bpf_event_entry *entry = ptr;
 
+	if (map_gate(map))
+		perf_gate_detach(entry->event, bpf_perf_slot(entry)->gate);
 	call_rcu(&entry->rcu, perf_slot_free_rcu);
 }
 
 /* Closing a file of the map removes the events that were stored through it. */
 static void perf_event_array_release(struct bpf_map *map, struct file *map_file)
 {
-	struct bpf_array *array = container_of(map, struct bpf_array, map);
+	struct bpf_array *array = to_array(map);
 	struct bpf_event_entry *entry;
 	u32 i;
 
@@ -129,18 +161,43 @@ static void perf_event_array_release(struct bpf_map *map, struct file *map_file)
 	}
 }
 
+static struct bpf_map *perf_event_array_alloc(union bpf_attr *attr)
+{
+	struct perf_gate *gate = NULL;
+	struct bpf_map *map;
+
+	if (attr->map_flags & BPF_F_SAMPLE_GATE) {
+		if (!IS_ENABLED(CONFIG_BPF_EVENTS))
+			return ERR_PTR(-EOPNOTSUPP);
+		gate = kzalloc(perf_gate_size(), GFP_USER | __GFP_ACCOUNT);
+		if (!gate)
+			return ERR_PTR(-ENOMEM);
+	}
+
+	map = array_map_alloc(attr);
+	if (IS_ERR(map))
+		kfree(gate);
+	else
+		to_array(map)->gate = gate;
+	return map;
+}
+
 static void perf_event_array_free(struct bpf_map *map)
 {
 	/* Otherwise each event has left with the file that stored it. */
 	if (map->map_flags & BPF_F_PRESERVE_ELEMS)
 		bpf_fd_array_map_clear(map, false);
+
+	/* An overflow may still be looking at it. */
+	if (map_gate(map))
+		kfree_rcu(map_gate(map), rcu);
 	fd_array_map_free(map);
 }
 
 BTF_ID_LIST_SINGLE(perf_event_array_btf_ids, struct, bpf_array)
 const struct bpf_map_ops perf_event_array_map_ops = {
 	.map_alloc_check	= fd_array_map_alloc_check,
-	.map_alloc		= array_map_alloc,
+	.map_alloc		= perf_event_array_alloc,
 	.map_release		= perf_event_array_release,
 	.map_free		= perf_event_array_free,
 	.map_get_next_key	= array_map_get_next_key,

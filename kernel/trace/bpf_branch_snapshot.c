@@ -3,8 +3,11 @@
  * bpf_get_branch_snapshot().
  *
  * Passing through the helper costs a branch record.  So for JITed programs
- * do_misc_fixups() calls the back end itself when there are no flags, and the
+ * do_misc_fixups() calls the back end itself when the flags are valid, and the
  * helper must add nothing to what the back end does in that case.
+ *
+ * BPF_F_BRANCH_AT_PROBE has done its work by the time of the call: it made the
+ * probe hold the recorder, and the back end sees that for itself.
  */
 #include <linux/bpf.h>
 #include <linux/filter.h>
@@ -14,7 +17,7 @@
 
 BPF_CALL_3(bpf_get_branch_snapshot, void *, buf, u32, size, u64, flags)
 {
-	if (unlikely(flags))
+	if (unlikely(flags & ~BPF_F_BRANCH_AT_PROBE))
 		return perf_snapshot_fail(buf, size, -EINVAL);
 
 	return static_call(perf_snapshot)(buf, size);

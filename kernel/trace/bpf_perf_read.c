@@ -4,60 +4,42 @@
  *
  * Whatever a read executes is added to what the program measures.  So each
  * helper is one straight line for a counter that is running on this CPU, and
- * leaves every other case, errors included, to read_slow().
+ * leaves every other case, errors included, to bpf_perf_read_slow().
  *
  * Both run in any context.  They disable preemption, which keeps a per-task
  * event on its counter and is also the RCU read section that a sleepable
- * program lacks; rcu_read_lock() would be a call.
+ * program lacks; rcu_read_lock() would be a call.  The short forms of
+ * bpf_perf_event_read() leave out what the verifier has proved needless.
  */
 #include <linux/bpf.h>
+#include <linux/bpf_perf_read.h>
 #include <linux/bpf_perf_slot.h>
 #include <linux/filter.h>
 #include <linux/perf_direct.h>
 
 #include "bpf_perf_read.h"
 
-/* The slot that @flags names.  Unknown flags give one beyond any map's end. */
-static __always_inline u64 slot_index(u64 flags)
-{
-	return flags == BPF_F_CURRENT_CPU ? raw_smp_processor_id() : flags;
-}
-
-static __always_inline struct bpf_event_entry *
-slot_entry(struct bpf_map *map, u64 index)
-{
-	return READ_ONCE(container_of(map, struct bpf_array, map)->ptrs[index]);
-}
-
 static __always_inline bool read_fast(struct bpf_map *map, u64 flags,
 				      u64 *value, u64 *enabled, u64 *running)
 {
-	u64 index = slot_index(flags);
+	u64 index = bpf_perf_index(flags);
 	struct bpf_event_entry *entry;
 
 	if (unlikely(index >= map->max_entries))
 		return false;
 
-	entry = slot_entry(map, index);
+	entry = bpf_perf_entry(map, index);
 
 	/* Events of the other classes are never published. */
 	return likely(entry) &&
 	       perf_direct_try_read(entry->event, value, enabled, running);
 }
 
-static int read_slow(struct bpf_map *map, u64 flags, u64 *value, u64 *enabled,
-		     u64 *running)
+static int read_entry(struct bpf_event_entry *entry, u64 *value, u64 *enabled,
+		      u64 *running)
 {
-	u64 index = slot_index(flags);
-	struct bpf_event_entry *entry;
 	struct perf_event *event;
 
-	if (flags & ~BPF_F_INDEX_MASK)
-		return -EINVAL;
-	if (index >= map->max_entries)
-		return -E2BIG;
-
-	entry = slot_entry(map, index);
 	if (!entry)
 		return -ENOENT;
 	event = entry->event;
@@ -72,11 +54,27 @@ static int read_slow(struct bpf_map *map, u64 flags, u64 *value, u64 *enabled,
 			return 0;
 		}
 		break;
+	case BPF_PERF_INHERITED:
+		return -EOPNOTSUPP;
 	case BPF_PERF_GENERIC:
 		break;
 	}
 
 	return perf_event_read_local(event, value, enabled, running);
+}
+
+/* Any read, with every check.  Preemption must be off. */
+int bpf_perf_read_slow(struct bpf_map *map, u64 flags, u64 *value, u64 *enabled,
+		       u64 *running)
+{
+	u64 index = bpf_perf_index(flags);
+
+	if (flags & ~BPF_F_INDEX_MASK)
+		return -EINVAL;
+	if (index >= map->max_entries)
+		return -E2BIG;
+
+	return read_entry(bpf_perf_entry(map, index), value, enabled, running);
 }
 
 /* Out of line, so that the helper needs no stack frame. */
@@ -85,7 +83,7 @@ static noinline u64 read_count_slow(struct bpf_map *map, u64 flags)
 	u64 value;
 	int err;
 
-	err = read_slow(map, flags, &value, NULL, NULL);
+	err = bpf_perf_read_slow(map, flags, &value, NULL, NULL);
 
 	/* The ABI has one return value for the count and the error. */
 	return err ? err : value;
@@ -101,6 +99,42 @@ BPF_CALL_2(bpf_perf_event_read, struct bpf_map *, map, u64, flags)
 	preempt_enable_notrace();
 
 	return value;
+}
+
+static noinline u64 read_short_slow(struct bpf_event_entry *entry)
+{
+	u64 value;
+	int err;
+
+	guard(preempt_notrace)();
+	err = read_entry(entry, &value, NULL, NULL);
+
+	return err ? err : value;
+}
+
+/*
+ * The caller is under RCU and cannot migrate.  It may be preempted, but if that
+ * takes the event off its counter, the read notices as it does an overflow.
+ */
+static __always_inline u64 read_short(struct bpf_event_entry *entry)
+{
+	u64 value;
+
+	if (likely(entry) &&
+	    likely(perf_direct_try_read(entry->event, &value, NULL, NULL)))
+		return value;
+
+	return read_short_slow(entry);
+}
+
+BPF_CALL_1(bpf_perf_event_read_entry, struct bpf_event_entry *, entry)
+{
+	return read_short(entry);
+}
+
+BPF_CALL_1(bpf_perf_event_read_cpu, struct bpf_map *, map)
+{
+	return read_short(bpf_perf_entry(map, (u32)raw_smp_processor_id()));
 }
 
 const struct bpf_func_proto bpf_perf_event_read_proto = {
@@ -122,8 +156,8 @@ BPF_CALL_4(bpf_perf_event_read_value, struct bpf_map *, map, u64, flags,
 				     &buf->running)))
 			err = 0;
 		else
-			err = read_slow(map, flags, &buf->counter,
-					&buf->enabled, &buf->running);
+			err = bpf_perf_read_slow(map, flags, &buf->counter,
+						 &buf->enabled, &buf->running);
 		preempt_enable_notrace();
 	}
 

@@ -9,17 +9,19 @@
  *
  * As the counters keep running, a PMI can arrive meanwhile, and the driver may
  * then want to restart the recorder.  So the snapshot holds the recorder: the
- * driver leaves the bit alone, and the snapshot sets it on the way out.
+ * driver leaves the bit alone, and the snapshot sets it on the way out.  A probe
+ * can take the same hold on behalf of its programs; see snapshot_hold.c.
  */
 #ifndef _X86_EVENTS_SNAPSHOT_H
 #define _X86_EVENTS_SNAPSHOT_H
 
+#include <linux/perf_hold.h>
 #include <linux/perf_snapshot.h>
 
 #define X86_LBR_HELD		BIT(0)
 #define X86_LBR_RESTART		BIT(1)	/* the driver asked while it was held */
 
-/* Set and cleared with interrupts off; an NMI only adds X86_LBR_RESTART. */
+/* While it is held, whatever interrupts the holder only adds X86_LBR_RESTART. */
 DECLARE_PER_CPU(unsigned int, x86_lbr_hold);
 
 /* Fill @out with at most @max records of the stopped recorder; say how many. */
@@ -37,7 +39,7 @@ static inline bool x86_snapshot_filters(int br_sel)
 
 /*
  * For the driver, with interrupts off: may it set the recorder's enable bit
- * now?  If not, the snapshot that it has interrupted will.
+ * now?  If not, the holder that it has interrupted will.
  */
 static inline bool x86_lbr_may_start(void)
 {
@@ -56,11 +58,34 @@ static __always_inline void x86_lbr_start(u32 msr, u64 enable)
 	native_wrmsrl(msr, ctl);
 }
 
+/* End a hold, with interrupts off.  The holder had found @ctl in the MSR. */
+static __always_inline void x86_lbr_release(u32 msr, u64 enable, u64 ctl)
+{
+	/* It may not have been running: in a PMI, or perf_pmu_disable(). */
+	if (ctl & enable)
+		x86_lbr_start(msr, enable);
+	if (unlikely(this_cpu_xchg(x86_lbr_hold, 0) & X86_LBR_RESTART))
+		x86_lbr_start(msr, enable);
+}
+
 static __always_inline bool x86_lbr_host_owned(const struct cpu_hw_events *cpuc)
 {
 	return likely(cpuc->lbr_users) &&
 	       likely(!(cpuc->intel_ctrl_guest_mask &
 			BIT_ULL(INTEL_PMC_IDX_FIXED_VLBR)));
+}
+
+/* Fill all of @buf from the stopped recorder.  Returns the bytes of records. */
+static __always_inline long x86_snapshot_fill(const struct cpu_hw_events *cpuc,
+					      void *buf, u32 size,
+					      x86_lbr_decode_t *decode)
+{
+	const u32 entry_size = sizeof(struct perf_branch_entry);
+	u32 used = decode(cpuc, buf, size / entry_size) * entry_size;
+
+	if (used < size)
+		memset(buf + used, 0, size - used);
+	return used;
 }
 
 /*
@@ -69,58 +94,65 @@ static __always_inline bool x86_lbr_host_owned(const struct cpu_hw_events *cpuc)
  *
  * Up to the first WRMSR there is no call, and the only branches are not taken,
  * so are not recorded.  Hence the native MSR accesses: rdmsrl() and wrmsrl()
- * are calls under PARAVIRT_XXL.  Stopping and starting in one frame keeps
- * calls and returns paired for call-stack mode.
+ * are calls under PARAVIRT_XXL.  Hence too the raw accessors, as the others are
+ * calls in a debugging kernel.  Stopping and starting in one frame keeps calls
+ * and returns paired for call-stack mode.
  */
 static __always_inline long x86_snapshot(void *buf, u32 size, u32 msr,
 					 u64 enable, x86_lbr_decode_t *decode)
 {
-	const u32 entry_size = sizeof(struct perf_branch_entry);
 	const struct cpu_hw_events *cpuc;
 	unsigned long flags;
 	u64 ctl, stopped;
 	long ret;
 
-	local_irq_save(flags);
-	cpuc = this_cpu_ptr(&cpu_hw_events);
+	raw_local_irq_save(flags);
+	cpuc = raw_cpu_ptr(&cpu_hw_events);
 
 	if (unlikely(!x86_lbr_host_owned(cpuc))) {
 		ret = -ENOENT;
 		goto fail;
 	}
-	if (unlikely(size < entry_size)) {
+	if (unlikely(size < sizeof(struct perf_branch_entry))) {
 		ret = -EINVAL;
 		goto fail;
 	}
-	/* The records are those that led to the other snapshot, not to us. */
-	if (unlikely(__this_cpu_read(x86_lbr_hold))) {
-		ret = -EBUSY;
-		goto fail;
+	if (unlikely(raw_cpu_read(x86_lbr_hold))) {
+		/* The records are those that led to the holder. */
+		if (!perf_hold_may_read()) {
+			ret = -EBUSY;
+			goto fail;
+		}
+		trace_hardirqs_off();
+		ret = x86_snapshot_fill(cpuc, buf, size, decode);
+		goto out;
 	}
 
-	__this_cpu_write(x86_lbr_hold, X86_LBR_HELD);
+	raw_cpu_write(x86_lbr_hold, X86_LBR_HELD);
 	barrier();
 	ctl = __rdmsr(msr);
 	stopped = ctl & ~enable;
 	native_wrmsrl(msr, stopped);
+	trace_hardirqs_off();
 
-	ret = decode(cpuc, buf, size / entry_size) * entry_size;
-	if (ret < size)
-		memset(buf + ret, 0, size - ret);
-
-	/* It may not have been running: in a PMI, or perf_pmu_disable(). */
-	if (ctl & enable)
-		x86_lbr_start(msr, enable);
-	if (unlikely(this_cpu_xchg(x86_lbr_hold, 0) & X86_LBR_RESTART))
-		x86_lbr_start(msr, enable);
-
+	ret = x86_snapshot_fill(cpuc, buf, size, decode);
+	x86_lbr_release(msr, enable, ctl);
+out:
 	local_irq_restore(flags);
 	return ret;
 
 fail:
-	local_irq_restore(flags);
+	raw_local_irq_restore(flags);
 	return perf_snapshot_fail(buf, size, ret);
 }
+
+#ifdef CONFIG_PERF_BRANCH_HOLD
+void x86_lbr_hold_init(u32 msr, u32 enable);
+void x86_lbr_hold_arm(const struct cpu_hw_events *cpuc);
+#else
+static inline void x86_lbr_hold_init(u32 msr, u32 enable) { }
+static inline void x86_lbr_hold_arm(const struct cpu_hw_events *cpuc) { }
+#endif
 
 void amd_snapshot_init(void);
 void intel_snapshot_init(void);

@@ -11,7 +11,8 @@ all: $(SAMPLES)
 
 include ../../../tools/bpf/Makefile.skel
 
-$(SAMPLES): $(OUTPUT)/pmu_%: $(OUTPUT)/%.o $(OUTPUT)/sample.o $(LIBBPF)
+$(SAMPLES): $(OUTPUT)/pmu_%: $(OUTPUT)/%.o $(OUTPUT)/sample.o \
+			      $(OUTPUT)/symbols.o $(LIBBPF)
 	$(CC) $(LDFLAGS) $^ $(SKEL_LDLIBS) -o $@
 
 clean:

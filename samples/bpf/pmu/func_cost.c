@@ -13,8 +13,18 @@
 
 static const char help[] =
 	"Usage: pmu_func_cost [FUNCTION]\n"
-	"Print the cycles and instructions per call of a kernel function that a\n"
-	"write to /dev/null reaches: vfs_write, unless another is named.\n";
+	"Print the cycles, instructions and cache misses per call of a kernel function\n"
+	"that a write to /dev/null reaches: vfs_write, unless another is named.\n";
+
+static const struct {
+	const char *name;
+	__u64 config;
+} events[NR_EVENTS] = {
+	[CYCLES]		= { "cycles", PERF_COUNT_HW_CPU_CYCLES },
+	[INSTRUCTIONS]		= { "instructions", PERF_COUNT_HW_INSTRUCTIONS },
+	[CACHE_REFERENCES]	= { "cache-references", PERF_COUNT_HW_CACHE_REFERENCES },
+	[CACHE_MISSES]		= { "cache-misses", PERF_COUNT_HW_CACHE_MISSES },
+};
 
 static struct bpf_link *attach_to(struct bpf_program *prog, bool ret,
 				  const char *function)
@@ -30,32 +40,33 @@ static struct bpf_link *attach_to(struct bpf_program *prog, bool ret,
 
 static void print_cost(const char *name, const struct cost *cost, __u64 calls)
 {
-	printf("%-14s%10.1f%10llu%10llu\n", name, (double)cost->total / calls,
+	printf("%-18s%10.1f%10llu%10llu\n", name, (double)cost->total / calls,
 	       cost->min, cost->max);
 }
 
 int main(int argc, char **argv)
 {
-	struct perf_event_attr leader = HARDWARE_EVENT(CPU_CYCLES);
+	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
 	const char *function = argc > 1 ? argv[1] : "vfs_write";
 	struct func_cost_bpf *skel;
-	int cycles, instructions;
+	int fds[NR_EVENTS];
 	const struct cost *costs;
 	__u64 calls;
 
 	if (argc > 2 || function[0] == '-')
 		usage(help, argv[argc - 1]);
 
-	/* One pinned group: both count all the time, or reads say -EBUSY. */
-	leader.pinned = 1;
-	cycles = open_own_event("cycles", leader, -1);
-	instructions = open_own_event("instructions",
-				      HARDWARE_EVENT(INSTRUCTIONS), cycles);
+	/* One pinned group: they count all the time, or reads say -EBUSY. */
+	for (int i = 0; i < NR_EVENTS; i++) {
+		attr.config = events[i].config;
+		attr.pinned = !i;
+		fds[i] = open_own_event(events[i].name, attr, i ? fds[0] : -1);
+	}
 
 	skel = func_cost_bpf__open_and_load();
 	check_loaded(skel);
-	store_event(skel->maps.counters, CYCLES, cycles);
-	store_event(skel->maps.counters, INSTRUCTIONS, instructions);
+	for (int i = 0; i < NR_EVENTS; i++)
+		store_event(skel->maps.counters, i, fds[i]);
 	skel->links.on_entry = attach_to(skel->progs.on_entry, false, function);
 	skel->links.on_return = attach_to(skel->progs.on_return, true, function);
 
@@ -75,9 +86,12 @@ int main(int argc, char **argv)
 			"In a virtual machine, check that the host's PMU works.");
 
 	printf("%s: %llu calls, the probes' own cost included\n", function, calls);
-	printf("%-14s%10s%10s%10s\n", "per call", "mean", "min", "max");
-	print_cost("cycles", &costs[CYCLES], calls);
-	print_cost("instructions", &costs[INSTRUCTIONS], calls);
+	printf("%-18s%10s%10s%10s\n", "per call", "mean", "min", "max");
+	for (int i = 0; i < NR_EVENTS; i++)
+		print_cost(events[i].name, &costs[i], calls);
+	if (costs[CACHE_REFERENCES].total)
+		printf("%.2f%% of the cache references missed\n",
+		       100.0 * costs[CACHE_MISSES].total / costs[CACHE_REFERENCES].total);
 
 	func_cost_bpf__destroy(skel);
 	return 0;

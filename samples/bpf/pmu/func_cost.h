@@ -3,7 +3,7 @@
 #define FUNC_COST_H
 
 /* The slots of the perf event array. */
-enum { CYCLES, INSTRUCTIONS, NR_EVENTS };
+enum { CYCLES, INSTRUCTIONS, CACHE_REFERENCES, CACHE_MISSES, NR_EVENTS };
 
 struct cost {
 	__u64 total;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sample.h"
+#include "symbols.h"
 #include "why_errno.h"
 #include "why_errno.skel.h"
 
@@ -17,41 +18,9 @@ static const char help[] =
 	"Print the branches that lead perf_event_open(2) to reject a bad\n"
 	"read_format, as seen from fexit or from a kretprobe.\n";
 
-struct symbol {
-	unsigned long long start;
-	char name[128];
-};
-
-static void consider(struct symbol *best, const struct symbol *sym, __u64 addr)
+static void print_branch(const struct perf_branch_entry *branch)
 {
-	if (sym->start <= addr && sym->start > best->start)
-		*best = *sym;
-}
-
-/* Find the symbols of both ends of @n branches, in one pass. */
-static void symbolize(const struct perf_branch_entry *branches, int n,
-		      struct symbol *from, struct symbol *to)
-{
-	FILE *file = fopen("/proc/kallsyms", "r");
-	struct symbol sym;
-
-	if (!file)
-		err(1, "cannot open /proc/kallsyms");
-	while (fscanf(file, "%llx %*c %127s%*[^\n]", &sym.start, sym.name) == 2) {
-		for (int i = 0; i < n; i++) {
-			consider(&from[i], &sym, branches[i].from);
-			consider(&to[i], &sym, branches[i].to);
-		}
-	}
-	fclose(file);
-	if (n && !from[0].start)
-		errx(1, "/proc/kallsyms hides its addresses\n"
-			"Set the sysctl kernel.kptr_restrict to 1.");
-}
-
-static void print_branch(const struct perf_branch_entry *branch,
-			 const struct symbol *from, const struct symbol *to)
-{
+	const struct symbol *from = find_symbol(branch->from), *to = find_symbol(branch->to);
 	int width = printf("  %s+0x%llx", from->name, branch->from - from->start);
 
 	printf("%*s -> %s+0x%llx\n", width < 36 ? 36 - width : 0, "", to->name,
@@ -61,11 +30,10 @@ static void print_branch(const struct perf_branch_entry *branch,
 /* Returns false if the probe's own branches have pushed out all of the call's. */
 static bool print_snapshot(const struct snapshot *snapshot, int error)
 {
-	struct symbol from[MAX_BRANCHES] = {}, to[MAX_BRANCHES] = {};
 	int n = snapshot->size / sizeof(*snapshot->entries), own = 0;
 
-	symbolize(snapshot->entries, n, from, to);
-	while (own < n && !strstr(from[own].name, "sys_perf_event_open"))
+	while (own < n &&
+	       !strstr(find_symbol(snapshot->entries[own].from)->name, "sys_perf_event_open"))
 		own++;
 	if (own == n)
 		return false;
@@ -73,7 +41,7 @@ static bool print_snapshot(const struct snapshot *snapshot, int error)
 	printf("perf_event_open: %s.  Its last %d branches, oldest first:\n",
 	       strerror(error), n - own);
 	for (int i = n - 1; i >= own; i--)
-		print_branch(&snapshot->entries[i], &from[i], &to[i]);
+		print_branch(&snapshot->entries[i]);
 	printf("The probe itself took %d more.\n", own);
 	return true;
 }

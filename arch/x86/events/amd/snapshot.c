@@ -72,4 +72,5 @@ static notrace long amd_lbr_v2_snapshot(void *buf, u32 size)
 void __init amd_snapshot_init(void)
 {
 	static_call_update(perf_snapshot, amd_lbr_v2_snapshot);
+	x86_lbr_hold_init(MSR_AMD_DBG_EXTN_CFG, DBG_EXTN_CFG_LBRV2EN);
 }

@@ -163,8 +163,11 @@ static notrace long intel_arch_lbr_snapshot(void *buf, u32 size)
 /* Called once the driver has found that the LBR's registers answer. */
 void __init intel_snapshot_init(void)
 {
-	if (boot_cpu_has(X86_FEATURE_ARCH_LBR))
+	if (boot_cpu_has(X86_FEATURE_ARCH_LBR)) {
 		static_call_update(perf_snapshot, intel_arch_lbr_snapshot);
-	else
+		x86_lbr_hold_init(MSR_ARCH_LBR_CTL, ARCH_LBR_CTL_LBREN);
+	} else {
 		static_call_update(perf_snapshot, intel_lbr_snapshot);
+		x86_lbr_hold_init(MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
+	}
 }

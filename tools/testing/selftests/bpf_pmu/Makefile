@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Each NAME_test.c is a test.  NAME_bench.c is built but not run: its ceilings
-# hold for one kernel configuration only.
+# Each NAME_test.c is a test.  The bench*.c make up pmu_bench, which is built but
+# not run: it measures, and judges nothing.  All share the other sources.
 
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
-TEST_GEN_PROGS_EXTENDED := $(patsubst %.c,%,$(wildcard *_bench.c))
+TEST_GEN_PROGS_EXTENDED := pmu_bench
 TEST_FILES := settings
 EXTRA_CLEAN = $(OUTPUT)/*.[od] $(OUTPUT)/*.skel.h $(OUTPUT)/bpf-tools
 
@@ -15,11 +15,14 @@ OUTPUT := $(abspath $(OUTPUT))
 CFLAGS += -isystem $(selfdir)
 include ../../../bpf/Makefile.skel
 
-$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o $(OUTPUT)/events.o \
-					      $(OUTPUT)/progs.o $(LIBBPF)
+objects = $(patsubst %,$(OUTPUT)/%.o,$(basename $(filter-out %.bpf.c,$(1))))
+SHARED := $(call objects,$(filter-out %_test.c bench%,$(wildcard *.c *.S))) $(LIBBPF)
+
+$(TEST_GEN_PROGS): %: %.o $(SHARED)
 	$(CC) $(LDFLAGS) $^ $(SKEL_LDLIBS) -pthread -o $@
 
-$(OUTPUT)/snapshot_test: $(OUTPUT)/walk.o
+$(TEST_GEN_PROGS_EXTENDED): $(call objects,$(wildcard bench*.c)) $(SHARED)
+	$(CC) $(LDFLAGS) $^ $(SKEL_LDLIBS) -pthread -o $@
 
-$(OUTPUT)/walk.o: walk.S
+$(OUTPUT)/%.o: %.S
 	$(CC) -c $< -o $@

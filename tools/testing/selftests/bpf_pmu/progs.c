@@ -4,22 +4,26 @@
 #include <string.h>
 
 #include <kselftest.h>
+#include <bpf/btf.h>
 
 #include "progs.h"
+
+struct bpf_program *find_program(struct bpf_object *obj, const char *name)
+{
+	struct bpf_program *prog = bpf_object__find_program_by_name(obj, name);
+
+	if (!prog)
+		errx(KSFT_FAIL, "%s has no program %s", bpf_object__name(obj), name);
+	return prog;
+}
 
 void load_programs(struct bpf_object_skeleton *skel, const char **optional)
 {
 	if (!skel)
 		err(KSFT_FAIL, "open of a skeleton");
 
-	for (; *optional; optional++) {
-		struct bpf_program *prog;
-
-		prog = bpf_object__find_program_by_name(*skel->obj, *optional);
-		if (!prog)
-			errx(KSFT_FAIL, "%s has no program %s", skel->name, *optional);
-		bpf_program__set_autoload(prog, true);
-	}
+	for (; *optional; optional++)
+		bpf_program__set_autoload(find_program(*skel->obj, *optional), true);
 	if (bpf_object__load_skeleton(skel))
 		err(KSFT_FAIL, "load of %s", skel->name);
 }
@@ -47,6 +51,38 @@ void run(struct bpf_program *prog)
 
 	if (bpf_prog_test_run_opts(bpf_program__fd(prog), &opts))
 		err(KSFT_FAIL, "BPF_PROG_TEST_RUN of %s", bpf_program__name(prog));
+}
+
+static int function_id(const char *name)
+{
+	static struct btf *btf;
+
+	btf = btf ?: btf__load_vmlinux_btf();
+	if (!btf)
+		err(KSFT_FAIL, "load of the kernel's BTF");
+	return btf__find_by_name_kind(btf, name, BTF_KIND_FUNC);
+}
+
+bool kernel_has(const char *function)
+{
+	return function_id(function) > 0;
+}
+
+const char *verdict_on_kfunc(enum bpf_prog_type type, const char *kfunc)
+{
+	const struct bpf_insn insns[] = {
+		{ .code = BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_KFUNC_CALL,
+		  .imm = function_id(kfunc) },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static char log[1024];
+	struct bpf_prog_load_opts opts = {
+		.sz = sizeof(opts), .log_buf = log, .log_size = sizeof(log),
+	};
+
+	log[0] = 0;
+	bpf_prog_load(type, NULL, "GPL", insns, ARRAY_SIZE(insns), &opts);
+	return log;
 }
 
 int try_store(int map, __u32 slot, int fd)

@@ -23,6 +23,8 @@
 
 void load_programs(struct bpf_object_skeleton *skel, const char **optional);
 
+struct bpf_program *find_program(struct bpf_object *obj, const char *name);
+
 /* Attach a program where its section says. */
 struct bpf_link *attach(struct bpf_program *prog);
 
@@ -31,6 +33,12 @@ struct bpf_link *attach_to_event(struct bpf_program *prog, int fd);
 
 /* Run a raw tracepoint program once, in this task. */
 void run(struct bpf_program *prog);
+
+/* Does the kernel have a function of this name, such as a kfunc? */
+bool kernel_has(const char *function);
+
+/* What loading a program of @type that calls @kfunc writes to the verifier's log. */
+const char *verdict_on_kfunc(enum bpf_prog_type type, const char *kfunc);
 
 /* Store the event @fd in @slot.  Returns 0 or -errno. */
 int try_store(int map, __u32 slot, int fd);

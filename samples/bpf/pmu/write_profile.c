@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compute, write and read in turns, and print where the writes spend cycles. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "sample.h"
+#include "symbols.h"
+#include "write_profile.h"
+#include "write_profile.skel.h"
+
+#define PERIOD		20011
+#define MAX_TURNS	200000
+#define SHOWN		8
+
+static const char help[] =
+	"Usage: pmu_write_profile\n"
+	"Sample cycles only inside write(2), and print the busiest functions.\n";
+
+struct row {
+	const char *name;
+	int samples;
+};
+
+static int by_samples(const void *a, const void *b)
+{
+	return ((const struct row *)b)->samples - ((const struct row *)a)->samples;
+}
+
+static void print_profile(const __u64 *samples, int n)
+{
+	static struct row rows[MAX_SAMPLES];
+	int nr_rows = 0;
+
+	for (int i = 0; i < n; i++) {
+		const char *name = find_symbol(samples[i])->name;
+		int row = 0;
+
+		while (row < nr_rows && rows[row].name != name)
+			row++;
+		nr_rows += row == nr_rows;
+		rows[row].name = name;
+		rows[row].samples++;
+	}
+
+	qsort(rows, nr_rows, sizeof(*rows), by_samples);
+	for (int row = 0; row < nr_rows && row < SHOWN; row++)
+		printf("%5.1f%%  %s\n", 100.0 * rows[row].samples / n, rows[row].name);
+}
+
+static void take_turn(int file)
+{
+	static char page[4096];
+
+	for (int i = 0; i < 5000; i++)
+		asm volatile("");
+	if (lseek(file, 0, SEEK_SET) || write(file, page, sizeof(page)) < 0 ||
+	    pread(file, page, sizeof(page), 0) < 0)
+		err(1, "cannot use a file in memory");
+}
+
+int main(int argc, char **argv)
+{
+	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
+	int file = memfd_create("profile", 0), fd;
+	struct write_profile_bpf *skel;
+	__u64 cycles;
+
+	if (argc > 1)
+		usage(help, argv[1]);
+
+	attr.sample_period = PERIOD;
+	attr.disabled = 1;
+	fd = open_own_event("cycles", attr, -1);
+
+	if (!has_symbol("bpf_perf_event_sample_enable"))
+		errx(1, "this kernel has no sample gates\nUse one with BPF_F_SAMPLE_GATE.");
+	skel = write_profile_bpf__open_and_load();
+	check_loaded(skel);
+	skel->bss->thread = gettid();
+	store_event(skel->maps.gated, 0, fd);
+
+	/* This enables the event, too. */
+	if (!bpf_program__attach_perf_event(skel->progs.on_sample, fd) ||
+	    write_profile_bpf__attach(skel))
+		err(1, "cannot attach the programs");
+
+	for (int i = 0; i < MAX_TURNS && skel->bss->nr_samples < MAX_SAMPLES; i++)
+		take_turn(file);
+	write_profile_bpf__detach(skel);
+
+	if (!skel->bss->nr_samples || read(fd, &cycles, sizeof(cycles)) < 0)
+		errx(1, "not counted: cycles gave no samples\n"
+			"Stop whatever else is using the PMU.");
+
+	printf("%u samples inside write(2), of %llu periods counted:\n",
+	       skel->bss->nr_samples, cycles / PERIOD);
+	print_profile(skel->bss->samples, skel->bss->nr_samples);
+	write_profile_bpf__destroy(skel);
+	return 0;
+}

@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Run pmu_bench on the stock and release kernels, and print them side by side.
+# Leaves the raw figures, the table, the JSON and a chart in build/bench.
+. "$(dirname "$0")/lib.sh"
+
+out=$BUILD/bench
+case ${JSON:-0} in
+0) shown=table.txt ;;
+1) shown=bench.json ;;
+*) die "JSON=$JSON is neither 0 nor 1" ;;
+esac
+
+bench="pmu_bench --emulated"
+[ "${ACCEL:-tcg}" != kvm ] || bench=pmu_bench
+
+# measure KERNEL BOOT COMMAND-LINE [PART...]
+measure() {
+	KERNEL=$1 APPEND="$3 ${APPEND:-}" "$TOP/scripts/guest.sh" \
+		"echo version \$(uname -r)
+		 echo mitigations \$(dmesg | grep -o -e 'V2 : Mitigation: .*' -e 'return thunk: .*')
+		 $bench ${*:4}" >"$out.new/$1-$2.txt"
+}
+
+measure_all() {
+	measure "$1" off mitigations=off
+	KERNEL=$1 APPEND="mitigations=off ${APPEND:-}" "$TOP/scripts/guest.sh" \
+		"$TOP/scripts/bench-tool.sh" >>"$out.new/$1-off.txt"
+	measure "$1" default "" waste
+	measure "$1" thunks indirect_target_selection=force waste
+}
+
+lock_build
+"$TOP/scripts/qemu.sh"
+for kernel in release stock; do
+	KERNEL=$kernel "$TOP/scripts/kernel.sh" >/dev/null
+done
+"$TOP/scripts/programs.sh"
+
+# A run that fails leaves the last one's results in place.
+rm -rf "$out.new"
+mkdir -p "$out.new"
+for kernel in stock release; do
+	step "bench-$kernel" "Measuring the $kernel kernel" measure_all $kernel
+	cat "$BUILD/logs/bench-$kernel.log" >&2
+done
+"$TOP/scripts/bench_report.py" "$out.new" "${ACCEL:-tcg}"
+rm -rf "$out"
+mv "$out.new" "$out"
+
+cat "$out/$shown"
+say "==> The table, the JSON and a chart are in ${out#"$TOP"/}/"

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bpfpmu func: what do these functions cost? */
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "func_print.h"
+#include "func_probes.h"
+#include "options.h"
+#include "session.h"
+
+static const char usage[] =
+	"Usage: bpfpmu func [OPTION...] FUNC... [-- COMMAND...]\n"
+	"Count the calls of each FUNC, and the events in them.  FUNC is a kernel function,\n"
+	"a glob, or PATH:SYMBOL.  Without COMMAND or -p, in all tasks until Ctrl-C.\n";
+
+static struct event_list events;
+static struct counter *counters;
+static struct targets targets;
+static struct func_bpf *skel;
+static struct probes probes;
+
+/* What must be carried from one interval to the next, for each function. */
+static struct carried {
+	__s64 open_calls;
+	__u64 skipped;
+	bool returns_can_be_missed;
+} *carried;
+
+static struct func_result result_of(const struct tables *tables, int row, bool last)
+{
+	const struct row *counts = &tables->rows[row];
+	struct carried *carry = &carried[row];
+	__u64 skipped = skipped_in_row(&probes, row);
+	struct func_result result = {
+		.function = &targets.functions[row],
+		.calls = counts->calls,
+		.lost = counts->lost + skipped - carry->skipped,
+		.cells = &tables->cells[row * events.count],
+		.hists = tables->hists ? &tables->hists[row * events.count] : NULL,
+	};
+
+	carry->skipped = skipped;
+	carry->open_calls += counts->entered - counts->calls - counts->lost;
+	if (last && carry->open_calls > 0) {
+		/* There is no telling a missed return from one that is yet to come. */
+		if (carry->returns_can_be_missed)
+			result.lost += carry->open_calls;
+		else
+			result.unfinished = carry->open_calls;
+	}
+	return result;
+}
+
+static void explain_losses(bool any_lost)
+{
+	__u64 skipped = skipped_kprobes(skel);
+
+	for (int i = 0; i < events.count; i++)
+		report_cpus_left_out(&counters[i]);
+	if (any_lost)
+		notice("calls were lost: nested deeper than %d, made inside a probe, or their\n"
+		       "return was missed.  Up to 16 kernel functions miss no returns.", MAX_DEPTH);
+	if (skipped)
+		notice("%llu more calls, in any task, were made inside a probe and not seen",
+		       skipped);
+}
+
+static void report(double seconds, bool last)
+{
+	struct func_result *results = xalloc(targets.nr_functions, sizeof(*results));
+	struct tables tables = take_tables(skel, true);
+	bool counting[MAX_EVENTS];
+	static bool any_lost;
+
+	for (int i = 0; i < events.count; i++)
+		counting[i] = cpus_counting(&counters[i]);
+	for (int row = 0; row < targets.nr_functions; row++) {
+		results[row] = result_of(&tables, row, last);
+		any_lost |= results[row].lost;
+	}
+
+	print_func_results(results, targets.nr_functions, &events, counting, seconds);
+	output_flush();
+	if (last)
+		explain_losses(any_lost);
+	free_tables(&tables);
+	free(results);
+}
+
+static void check_events(void)
+{
+	if (events.count > MAX_EVENTS)
+		die_usage("%d events are more than the limit of %d", events.count, MAX_EVENTS);
+
+	for (int i = 0; i < events.count; i++) {
+		for (int j = 0; j < i; j++) {
+			if (!strcmp(events.events[i].name, events.events[j].name))
+				die_usage("the event %s is given twice", events.events[i].name);
+		}
+	}
+}
+
+int func_main(int argc, char **argv)
+{
+	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION | TAKES_VMLINUX | TAKES_FUNC, usage);
+	if (!options.nr_words)
+		die_usage("func needs a function\nSee \"bpfpmu func --help\".");
+	if (options.hist && options.format == FORMAT_CSV)
+		die_usage("-x has no place for --hist\nUse --json.");
+
+	events = parse_events(options.events ?: "cycles,instructions");
+	check_events();
+	session_prepare();
+	counters = open_counters(&events);
+	targets = find_targets(options.words, options.nr_words);
+
+	skel = load_func(&targets, counters, events.count);
+	if (!options.raw)
+		calibrate(skel, &targets, &events);
+	probes = attach_sites(skel, targets.sites, targets.nr_sites);
+
+	carried = xalloc(targets.nr_functions, sizeof(*carried));
+	for (const struct site *site = targets.sites; site < targets.sites + targets.nr_sites;
+	     site++) {
+		carried[site->row].skipped = skipped_in_row(&probes, site->row);
+		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
+	}
+
+	return session_run(&skel->data_follow->follow, skel->maps.followed,
+			   targets.nr_functions == 1 ? targets.functions->name :
+			   format_string("%d functions", targets.nr_functions), report);
+}

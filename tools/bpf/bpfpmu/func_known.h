@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Two functions of known length, to calibrate uprobes on. */
+#ifndef BPFPMU_FUNC_KNOWN_H
+#define BPFPMU_FUNC_KNOWN_H
+
+#include "func_targets.h"
+
+/* The kernel steps over the first instruction of one, and emulates the other's. */
+void known_stepped(void);
+void known_emulated(void);
+
+#define KNOWN_STEPPED_LENGTH	2
+#define KNOWN_EMULATED_LENGTH	3
+
+/* Where to probe a function of this program, which need not have symbols. */
+struct site own_site(void (*function)(void));
+
+#endif /* BPFPMU_FUNC_KNOWN_H */

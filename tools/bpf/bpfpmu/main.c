@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bpfpmu: hardware counters and branch records, per function. */
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "util.h"
+
+static const struct {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "func", func_main, "what a function costs: calls, cycles, instructions, misses" },
+	{ "why", why_main, "why a kernel function fails: the branches, and the deciding line" },
+	{ "check", check_main, "what this kernel, CPU and user can do" },
+	{ }
+};
+
+static void print_help(FILE *file)
+{
+	fprintf(file, "Usage: bpfpmu COMMAND [OPTION...]\n\n");
+	for (int i = 0; commands[i].name; i++)
+		fprintf(file, "  %-7s%s\n", commands[i].name, commands[i].summary);
+	fprintf(file, "\n\"bpfpmu COMMAND --help\" lists a command's options.\n");
+}
+
+int main(int argc, char **argv)
+{
+	struct near_matches near = { .word = argv[1] };
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "-h") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return 0;
+	}
+
+	for (int i = 0; commands[i].name; i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].main(argc - 1, argv + 1);
+		near_consider(&near, commands[i].name);
+	}
+	die_usage("there is no command '%s'%s\nSee \"bpfpmu --help\".", argv[1], near_list(&near));
+}

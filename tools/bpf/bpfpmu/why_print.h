@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The results of "bpfpmu why", in each format. */
+#ifndef BPFPMU_WHY_PRINT_H
+#define BPFPMU_WHY_PRINT_H
+
+#include "why_decide.h"
+
+/* "EINVAL" for 22, and so on for the kernel's own; NULL if it has no name. */
+const char *errno_name(int error);
+
+/* @decide: the paths have every taken branch.  Sorts them. */
+void print_paths(const char *function, __u64 calls, struct path *paths, int count, bool decide,
+		 double seconds);
+
+#endif /* BPFPMU_WHY_PRINT_H */

@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf record --gate.  bpf_skel/gate.bpf.c has the design. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+#include <internal/xyarray.h>
+#include <perf/threadmap.h>
+
+#include "util/bpf_counter.h"
+#include "util/bpf_gate.h"
+#include "util/bpf_gate_probe.h"
+#include "util/cpumap.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/record.h"
+#include "util/target.h"
+
+#include "bpf_skel/gate_data.h"
+#include "bpf_skel/gate.skel.h"
+
+#define INITIAL_PID_NS_INO	0xeffffffcU
+#define KERNEL_MINOR_BITS	20
+
+static struct gate_bpf *skel;
+static struct gate_settings settings;
+static struct gate_probe begin, end;
+
+static int parse_options(const struct gate_opts *opts)
+{
+	int err;
+
+	if (opts->function ? opts->begin || opts->end : !opts->begin || !opts->end) {
+		pr_err("A gate needs either --gate, or both --gate-begin and --gate-end.\n");
+		return -EINVAL;
+	}
+
+	settings.system_scope = opts->scope && !strcmp(opts->scope, "system");
+	if (opts->scope && !settings.system_scope && strcmp(opts->scope, "task")) {
+		pr_err("--gate-scope is 'task' or 'system', not '%s'.\n", opts->scope);
+		return -EINVAL;
+	}
+
+	err = gate_probe__parse(&begin, opts->function ?: opts->begin) ?:
+	      gate_probe__parse(&end, opts->function ?: opts->end);
+	if (err)
+		return err;
+
+	if (opts->function) {
+		if (begin.type == GATE_PROBE_TRACEPOINT || begin.at_return) {
+			pr_err("--gate needs a function, and '%s' is not one.\n"
+			       "Use --gate-begin and --gate-end. A program's path needs a slash.\n",
+			       opts->function);
+			return -EINVAL;
+		}
+		settings.one_function = true;
+		end.at_return = true;
+	}
+	settings.in_user_space = begin.type == GATE_PROBE_USER;
+	return 0;
+}
+
+/* Returns 1 or 0, or an error if there is no telling. */
+static int kernel_has_gates(void)
+{
+	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = BPF_F_SAMPLE_GATE };
+	int fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, &opts);
+
+	if (fd >= 0) {
+		close(fd);
+		return 1;
+	}
+	if (fd == -EINVAL)
+		return 0;
+
+	pr_err("A gate needs BPF, which fails: %s\nRun perf as root.\n", strerror(-fd));
+	return fd;
+}
+
+static int check_event(struct evsel *evsel, int nr_rows)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+	const char *name = evsel__name(evsel);
+
+	if (evsel__is_aux_event(evsel) || evsel__is_bpf_output(evsel)) {
+		pr_err("%s bypasses the overflow handler, so it cannot be gated.\n"
+		       "Leave it out.\n", name);
+		return -EINVAL;
+	}
+	if (evsel->core.system_wide && nr_rows > 1 && !settings.system_scope) {
+		pr_err("%s cannot follow the threads of a process.\n"
+		       "Use -a, or --gate-scope system.\n", name);
+		return -EINVAL;
+	}
+	if (!settings.has_gates &&
+	    (attr->type == PERF_TYPE_TRACEPOINT || !list_empty(&evsel->bpf_filters))) {
+		pr_err("This kernel has no sample gates, and %s can take no filter program.\n"
+		       "Leave out tracepoint events and --filter.\n", name);
+		return -EINVAL;
+	}
+
+	/* Any such limit keeps PEBS from piling up samples behind the gate's back. */
+	if ((attr->precise_ip || evsel->precise_max) && !attr->wakeup_events)
+		attr->wakeup_events = UINT_MAX;
+	return 0;
+}
+
+static int count_rows(struct evlist *evlist)
+{
+	return settings.all_tasks ? 1 : perf_thread_map__nr(evlist->core.threads);
+}
+
+static int describe_session(struct evlist *evlist, struct record_opts *opts)
+{
+	struct evsel *evsel;
+	struct stat ns;
+	int ret;
+
+	ret = kernel_has_gates();
+	if (ret < 0)
+		return ret;
+
+	settings.has_gates = ret;
+	settings.all_tasks = target__has_cpu(&opts->target);
+	settings.inherit = !opts->no_inherit;
+	settings.per_cpu = !perf_cpu_map__has_any_cpu(evlist->core.user_requested_cpus);
+	/* Not the number of CPUs, as there can be gaps. */
+	settings.nr_cpus = settings.per_cpu ? cpu__max_cpu().cpu : 1;
+
+	if (!stat("/proc/self/ns/pid", &ns) && ns.st_ino != INITIAL_PID_NS_INO) {
+		settings.pid_ns_dev = major(ns.st_dev) << KERNEL_MINOR_BITS | minor(ns.st_dev);
+		settings.pid_ns_ino = ns.st_ino;
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_dummy_event(evsel))
+			continue;
+		ret = check_event(evsel, count_rows(evlist));
+		if (ret)
+			return ret;
+		settings.nr_events++;
+	}
+	return 0;
+}
+
+static struct bpf_program *begin_program(void)
+{
+	return begin.type == GATE_PROBE_TRACEPOINT ? skel->progs.begin_tracepoint :
+						     skel->progs.begin_kprobe;
+}
+
+static struct bpf_program *end_program(void)
+{
+	return end.type == GATE_PROBE_TRACEPOINT ? skel->progs.end_tracepoint :
+						   skel->progs.end_kprobe;
+}
+
+static int aim(struct bpf_program *prog)
+{
+	return bpf_program__set_autoload(prog, true) ?:
+	       bpf_program__set_attach_target(prog, 0, begin.name);
+}
+
+/* Load the programs, and attach all but those of kprobes and tracepoints. */
+static int load(int nr_rows, bool trampoline)
+{
+	int err = 0;
+
+	gate_bpf__destroy(skel);
+	skel = gate_bpf__open();
+	if (!skel)
+		return -errno;
+
+	skel->rodata_settings->set = settings;
+	bpf_map__set_max_entries(skel->maps.rows, nr_rows);
+	if (settings.has_gates) {
+		bpf_map__set_map_flags(skel->maps.events, BPF_F_SAMPLE_GATE);
+		bpf_map__set_max_entries(skel->maps.events,
+					 nr_rows * settings.nr_cpus * (settings.nr_events ?: 1));
+	}
+	bpf_program__set_autoload(skel->progs.filter, !settings.has_gates);
+
+	if (trampoline) {
+		err = aim(skel->progs.begin_fentry) ?: aim(skel->progs.end_fexit) ?:
+		      aim(skel->progs.end_fexit_again);
+	} else {
+		bpf_program__set_autoload(begin_program(), true);
+		bpf_program__set_autoload(end_program(), true);
+	}
+
+	return err ?: gate_bpf__load(skel) ?: gate_bpf__attach(skel);
+}
+
+static int attach_probes(int nr_rows)
+{
+	int err;
+
+	/* A kretprobe loses returns when many tasks sleep in the function. */
+	if (settings.one_function && begin.type == GATE_PROBE_KERNEL && !load(nr_rows, true))
+		return 0;
+
+	err = load(nr_rows, false);
+	if (err) {
+		pr_err("Cannot load the gate's BPF programs: %s\n"
+		       "They need root, and Linux 6.1 or later with BTF. -v shows more.\n",
+		       strerror(-err));
+		return err;
+	}
+
+	return gate_probe__attach(&end, end_program()) ?:
+	       gate_probe__attach(&begin, begin_program());
+}
+
+/* Give each thread a row, unless it has one.  A workload has no id at first. */
+static int add_rows(struct evlist *evlist)
+{
+	for (int row = 0; !settings.all_tasks && row < count_rows(evlist); row++) {
+		pid_t tid = perf_thread_map__pid(evlist->core.threads, row);
+
+		if (tid > 0 &&
+		    bpf_map_update_elem(bpf_map__fd(skel->maps.rows), &tid, &row, BPF_NOEXIST) &&
+		    errno != EEXIST) {
+			pr_err("Cannot follow thread %d: %m\n", tid);
+			return -errno;
+		}
+	}
+	return 0;
+}
+
+int gate__prepare(const struct gate_opts *opts, struct evlist *evlist,
+		  struct record_opts *record_opts)
+{
+	libbpf_print_fn_t print;
+	int err;
+
+	if (!opts->function && !opts->begin && !opts->end && !opts->scope)
+		return 0;
+
+	set_max_rlimit();
+	err = parse_options(opts) ?: describe_session(evlist, record_opts);
+	if (err)
+		return err;
+
+	/* We say what has failed, and one attempt is expected to. */
+	print = libbpf_set_print(NULL);
+	if (verbose > 0)
+		libbpf_set_print(print);
+	err = attach_probes(count_rows(evlist));
+	libbpf_set_print(print);
+	if (err)
+		return err;
+
+	if (!settings.has_gates)
+		pr_warning("This kernel has no sample gates. Falling back to a filter program,\n"
+			   "which drops the other samples but still takes their interrupts.\n");
+
+	/* Now, so that threads which start before the events open are followed. */
+	return add_rows(evlist);
+}
+
+static int gate_fd(struct evsel *evsel, int index, int cpu_idx, int thread_idx)
+{
+	int fd = *(int *)xyarray__entry(evsel->core.fd, cpu_idx, thread_idx);
+	int cpu = perf_cpu_map__cpu(evsel->core.cpus, cpu_idx).cpu;
+	pid_t tid = perf_thread_map__pid(evsel->core.threads, thread_idx);
+	__u32 row = 0, slot;
+
+	if (fd < 0)
+		return 0;
+	if (!settings.has_gates)
+		return ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(skel->progs.filter));
+
+	/* If the thread has died, its events may still have children: use its index. */
+	if (!settings.all_tasks && bpf_map_lookup_elem(bpf_map__fd(skel->maps.rows), &tid, &row))
+		row = thread_idx;
+
+	slot = (row * settings.nr_cpus + max(cpu, 0)) * settings.nr_events + index;
+	return bpf_map_update_elem(bpf_map__fd(skel->maps.events), &slot, &fd, BPF_ANY);
+}
+
+static int gate_evsel(struct evsel *evsel, int index)
+{
+	/* Threads that have gone since the map was made leave unused columns. */
+	int threads = perf_thread_map__nr(evsel->core.threads);
+
+	for (int cpu = 0; cpu < xyarray__max_x(evsel->core.fd); cpu++) {
+		for (int thread = 0; thread < threads; thread++) {
+			if (!gate_fd(evsel, index, cpu, thread))
+				continue;
+
+			pr_err("Cannot gate %s: %m\n"
+			       "Leave it out, or sample it by frequency (-F).\n",
+			       evsel__name(evsel));
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int gate__start(struct evlist *evlist)
+{
+	struct evsel *evsel;
+	int index = 0;
+
+	if (!skel)
+		return 0;
+	if (evlist->workload.pid > 0 && add_rows(evlist))
+		return -1;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_dummy_event(evsel))
+			continue;
+		/* In a group that its leader samples, the others have no period. */
+		if (evsel->core.attr.sample_period && gate_evsel(evsel, index))
+			return -1;
+		index++;
+	}
+
+	skel->bss->started = true;
+	return 0;
+}
+
+/* The hits that came while the CPU was in a BPF program already. */
+static __u64 count_skipped(struct bpf_program *prog)
+{
+	struct bpf_prog_info info;
+	__u32 size = sizeof(info);
+
+	memset(&info, 0, sizeof(info));
+	if (!bpf_program__autoload(prog) ||
+	    bpf_prog_get_info_by_fd(bpf_program__fd(prog), &info, &size))
+		return 0;
+
+	return info.recursion_misses;
+}
+
+void gate__report(void)
+{
+	__u64 missed;
+
+	if (!skel || quiet)
+		return;
+
+	missed = skel->bss->missed + gate_probe__missed(&begin) + gate_probe__missed(&end) +
+		 count_skipped(skel->progs.begin_fentry) + count_skipped(begin_program()) +
+		 count_skipped(end_program());
+
+	fprintf(stderr, "[ perf record: Gate saw %llu regions (%llu unbalanced, %llu missed) ]\n",
+		(unsigned long long)skel->bss->regions,
+		(unsigned long long)skel->bss->unbalanced, (unsigned long long)missed);
+}
+
+void gate__cleanup(void)
+{
+	gate_probe__exit(&begin);
+	gate_probe__exit(&end);
+	gate_bpf__destroy(skel);
+	skel = NULL;
+}

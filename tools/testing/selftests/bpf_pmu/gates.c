@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gated events and work for them to sample.  See gates.h. */
+#include <err.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <kselftest.h>
+
+#include "gates.h"
+
+#ifdef __x86_64__
+
+#define NSEC_PER_SEC	1000000000L
+
+struct gate_bpf *gate_skel;
+
+void use_gates(struct gate_bpf *skel)
+{
+	gate_skel = skel;
+	skel->bss->inside_start = (__u64)spin_inside;
+	skel->bss->outside_start = (__u64)spin_outside;
+	skel->bss->outside_end = (__u64)spin_end;
+}
+
+int tally_samples(int fd, int tally)
+{
+	struct bpf_perf_event_opts opts = { .sz = sizeof(opts), .bpf_cookie = tally };
+
+	if (!bpf_program__attach_perf_event_opts(gate_skel->progs.count_sample, fd, &opts))
+		err(KSFT_FAIL, "attach to event %d", fd);
+	return fd;
+}
+
+int gate_event(__u32 slot, int fd)
+{
+	store(gate_skel->maps.gated, slot, fd);
+	return tally_samples(fd, 0);
+}
+
+int gate_call(enum gate_call what, __u64 flags)
+{
+	__u64 args[] = { what, flags };
+	struct bpf_test_run_opts opts = {
+		.sz = sizeof(opts), .ctx_in = args, .ctx_size_in = sizeof(args),
+	};
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(gate_skel->progs.call), &opts))
+		err(KSFT_FAIL, "BPF_PROG_TEST_RUN of call");
+	return opts.retval;
+}
+
+long count_pmis(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	long total = 0, count;
+	char word[64];
+
+	while (file && fscanf(file, "%63s", word) == 1) {
+		if (strcmp(word, "PMI:"))
+			continue;
+		while (fscanf(file, "%ld", &count) == 1)
+			total += count;
+		fclose(file);
+		return total;
+	}
+	errx(KSFT_FAIL, "/proc/interrupts has no line for PMIs");
+}
+
+/* The coarse clock advances once a tick. */
+static long tick_ns(void)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return tick.tv_nsec;
+}
+
+static long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+void sleep_ticks(int ticks)
+{
+	usleep(ticks * tick_ns() / 1000);
+}
+
+void spin_ticks(int ticks)
+{
+	long end = now_ns() + ticks * tick_ns();
+
+	while (now_ns() < end)
+		spin_outside(20000);
+}
+
+static void *spin_on(void *cpu)
+{
+	move_to_cpu((long)cpu);
+	spin_inside(-1);
+	return NULL;
+}
+
+void keep_busy(int cpu)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, spin_on, (void *)(long)cpu))
+		errx(KSFT_FAIL, "cannot start a thread");
+}
+
+#endif /* __x86_64__ */

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gated events and work for them to sample, for the test and the benchmark. */
+#ifndef BPF_PMU_GATES_H
+#define BPF_PMU_GATES_H
+
+#include "events.h"
+#include "progs.h"
+#include "gate.h"
+#include "gate.skel.h"
+
+/* Each takes two instructions a round. */
+void spin_inside(unsigned long rounds);
+void spin_outside(unsigned long rounds);
+extern const char spin_end[];
+
+extern struct gate_bpf *gate_skel;
+
+/* Use what LOAD(gate, ...) has returned. */
+void use_gates(struct gate_bpf *skel);
+
+/* Count the samples of the event @fd in tally 0 or 1.  Returns @fd. */
+int tally_samples(int fd, int tally);
+
+/* Put the event @fd behind the gates, and count its samples in tally 0. */
+int gate_event(__u32 slot, int fd);
+
+/* Make a call from BPF, in this task, and return its result. */
+int gate_call(enum gate_call what, __u64 flags);
+
+/* The overflow interrupts that all CPUs have taken so far. */
+long count_pmis(void);
+
+void sleep_ticks(int ticks);
+
+/* Do work outside the region for so long. */
+void spin_ticks(int ticks);
+
+/* Start a thread that stays in spin_inside() on @cpu. */
+void keep_busy(int cpu);
+
+#endif /* BPF_PMU_GATES_H */

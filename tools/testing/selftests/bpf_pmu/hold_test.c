@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+/* BPF_F_BRANCH_AT_PROBE: snapshots as of the probe, and the hold behind them. */
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include <kselftest_harness.h>
+
+#include "gates.h"
+#include "hold.h"
+#include "probes.h"
+#include "snapshot.h"
+#include "hold.skel.h"
+
+#ifdef __x86_64__
+
+#define ALL_ANY		(BRANCH(KERNEL) | BRANCH(USER) | BRANCH(ANY))
+#define TIME_LIMIT	300
+#define MAX_LINKS	38
+
+/* An interrupt or a return thunk's stuffing can spoil one attempt, but not all. */
+#define ATTEMPTS	20
+
+static struct hold_bpf *skel;
+
+static void use(struct hold_bpf *loaded)
+{
+	skel = loaded;
+	skel->bss->thread = gettid();
+	move_to_cpu(nth_cpu(0));
+}
+
+static struct bpf_link *attach_named(const char *name)
+{
+	return attach(find_program(skel->obj, name));
+}
+
+/* Did the recorder stop before the probe had taken a branch of its own? */
+static bool is_as_of_probe(const struct snapshot *snapshot, enum site site)
+{
+	static struct range dispatch;
+	int n = snapshot->ret / ENTRY_SIZE;
+
+	if (n < 2)
+		return false;
+
+	/* A debugging kernel takes any number of branches before this one. */
+	if (site == AT_TRACEPOINT) {
+		dispatch = dispatch.start ? dispatch : kernel_function("bpf_trace_run2");
+		return within(dispatch, snapshot->entries[0].to);
+	}
+
+	/* The patched call, or a return thunk. */
+	return count_waste(site, snapshot->entries, n) <= 1;
+}
+
+static bool gets_as_of_probe(struct snapshot *snapshot, enum site site)
+{
+	for (int i = 0; i < ATTEMPTS; i++) {
+		snapshot->ret = 0;
+		hit(site);
+		if (is_as_of_probe(snapshot, site))
+			return true;
+	}
+	return false;
+}
+
+static bool both_snapshots_agree(void)
+{
+	return !memcmp(&skel->bss->early_result, &skel->bss->late_result,
+		       sizeof(struct snapshot));
+}
+
+/* Every kind of probe that can hold. */
+FIXTURE(probe) {
+	const struct probe_kind *kind;
+	const char *late, *plain;
+};
+
+FIXTURE_VARIANT(probe) {
+	const char *kind;
+};
+
+FIXTURE_VARIANT_ADD(probe, fentry) { "fentry" };
+FIXTURE_VARIANT_ADD(probe, fexit) { "fexit" };
+FIXTURE_VARIANT_ADD(probe, kprobe) { "kprobe" };
+FIXTURE_VARIANT_ADD(probe, kretprobe) { "kretprobe" };
+FIXTURE_VARIANT_ADD(probe, kprobe_multi) { "kprobe_multi" };
+FIXTURE_VARIANT_ADD(probe, kretprobe_multi) { "kretprobe_multi" };
+FIXTURE_VARIANT_ADD(probe, raw_tracepoint) { "raw_tracepoint" };
+
+FIXTURE_SETUP(probe)
+{
+	self->kind = find_probe_kind(variant->kind);
+	self->late = probe_name("late", self->kind);
+	self->plain = probe_name("plain", self->kind);
+}
+
+FIXTURE_TEARDOWN(probe)
+{
+}
+
+TEST_F(probe, loses_nothing_to_its_program)
+{
+	use(LOAD(hold, self->late));
+	attach_named(self->late);
+
+	hit(self->kind->site);
+	EXPECT_EQ(skel->bss->late_result.ret, -ENOENT);
+
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_TRUE(both_snapshots_agree());
+}
+
+/* In either order, the other program works, and the hold leaves with its own. */
+TEST_F(probe, shares_its_function)
+{
+	struct snapshot *plain;
+
+	use(LOAD(hold, self->late, self->plain));
+	plain = &skel->bss->plain_result;
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+
+	for (int late_first = 0; late_first < 2; late_first++) {
+		struct bpf_link *first = attach_named(late_first ? self->late : self->plain);
+		struct bpf_link *second = attach_named(late_first ? self->plain : self->late);
+
+		EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+		EXPECT_GT(plain->ret, 0);
+
+		bpf_link__destroy(late_first ? first : second);
+		EXPECT_FALSE(gets_as_of_probe(plain, self->kind->site));
+		EXPECT_GT(plain->ret, 0);
+		bpf_link__destroy(late_first ? second : first);
+	}
+}
+
+TEST_F(probe, refuses_nested_probes)
+{
+	use(LOAD(hold, self->late, "nested_plain", "nested_flagged"));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	attach_named(self->late);
+	attach_named("nested_plain");
+	attach_named("nested_flagged");
+
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_TRUE(both_snapshots_agree());
+	EXPECT_GE(skel->bss->intruders.refused, 2ULL);
+	EXPECT_EQ(skel->bss->intruders.served, 0ULL);
+}
+
+/*
+ * Overflows land all over the probe.  They must not restart the recorder under
+ * it, and those that land after it must find the recorder running.
+ */
+TEST_F_TIMEOUT(probe, coexists_with_branch_sampling, TIME_LIMIT)
+{
+	int spoilt = 0;
+
+	use(LOAD(hold, self->late, "check_sample"));
+	skel->bss->loop_start = (__u64)spin_inside;
+	skel->bss->loop_end = (__u64)spin_outside;
+	attach_to_event(skel->progs.check_sample,
+			open_own(LBR_EVENT(ALL_ANY, .sample_period = 30011)));
+	attach_named(self->late);
+
+	for (int i = 0; i < 5000; i++) {
+		hit(self->kind->site);
+		spoilt += !both_snapshots_agree();
+		spin_inside(2000);
+	}
+
+	EXPECT_EQ(spoilt, 0);
+	EXPECT_GT(skel->bss->fresh_samples, 200ULL);
+	/* An overflow in the very return from an interrupt has that as newest. */
+	EXPECT_LT(skel->bss->stale_samples, skel->bss->fresh_samples / 50);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+}
+
+static bool stop;
+
+static void *hit_until_stopped(void *site)
+{
+	skel->bss->thread = gettid();
+	move_to_cpu(nth_cpu(1));
+	while (!__atomic_load_n(&stop, __ATOMIC_RELAXED))
+		hit((long)site);
+	return NULL;
+}
+
+/* The other CPU spends nearly all of its time in the hold. */
+static pthread_t start_hitting(enum site site)
+{
+	pthread_t thread;
+
+	skel->data->rounds = 20000;
+	pthread_create(&thread, NULL, hit_until_stopped, (void *)(long)site);
+	return thread;
+}
+
+/* Leaves the caller in that thread's place. */
+static void stop_hitting(pthread_t thread)
+{
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+	skel->bss->thread = gettid();
+	move_to_cpu(nth_cpu(1));
+}
+
+TEST_F_TIMEOUT(probe, can_be_detached_while_it_holds, TIME_LIMIT)
+{
+	pthread_t thread;
+
+	use(LOAD(hold, self->late));
+	ASSERT_GE(open_event(LBR_EVENT(ALL_ANY), -1, nth_cpu(1), -1), 0);
+	thread = start_hitting(self->kind->site);
+	for (int i = 0; i < 5; i++) {
+		struct bpf_link *link = attach_named(self->late);
+
+		while (!__atomic_load_n(&skel->bss->in_late, __ATOMIC_RELAXED))
+			;
+		bpf_link__destroy(link);
+	}
+	stop_hitting(thread);
+
+	attach_named(self->late);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+}
+
+TEST_F(probe, leaves_a_call_stack_running)
+{
+	use(LOAD(hold, self->late));
+	ASSERT_GE(open_own(LBR_EVENT(BRANCH(USER) | BRANCH(CALL_STACK), USER_ONLY)), 0);
+	attach_named(self->late);
+
+	for (int i = 0; i < 50; i++) {
+		hit(self->kind->site);
+		ASSERT_GT(skel->bss->late_result.ret, 0);
+		ASSERT_LE(skel->bss->late_result.ret, 3 * ENTRY_SIZE);
+	}
+}
+
+TEST_F_TIMEOUT(probe, survives_events_that_come_and_go, TIME_LIMIT)
+{
+	pthread_t thread;
+	int fd = -1;
+
+	use(LOAD(hold, self->late));
+	attach_named(self->late);
+	thread = start_hitting(self->kind->site);
+	for (int i = 0; i < 50; i++) {
+		close(fd);
+		fd = open_event(LBR_EVENT(ALL_ANY), -1, nth_cpu(1), -1);
+		usleep(3000);
+		/* Stops and restarts the PMU, with the recorder still in use. */
+		close(open_event(BRANCHES(), -1, nth_cpu(1), -1));
+	}
+	stop_hitting(thread);
+
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+}
+
+TEST(nmi_in_a_hold_is_refused)
+{
+	int spoilt = 0;
+
+	use(LOAD(hold, "late_fexit", "in_nmi"));
+	skel->data->rounds = 10000;
+	attach_to_event(skel->progs.in_nmi, open_own(LBR_EVENT(ALL_ANY, .sample_period = 50021)));
+	attach(skel->progs.late_fexit);
+
+	while (skel->bss->intruders.refused + skel->bss->intruders.served < 200) {
+		hit(AT_EXIT);
+		spoilt += !both_snapshots_agree();
+	}
+	EXPECT_EQ(spoilt, 0);
+	EXPECT_EQ(skel->bss->intruders.served, 0ULL);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+}
+
+static void check_ordinary(struct __test_metadata *_metadata, enum site site)
+{
+	hit(site);
+	EXPECT_GT(skel->bss->early_result.ret, 0);
+	EXPECT_GT(skel->bss->late_result.ret, 0);
+	EXPECT_FALSE(both_snapshots_agree());
+}
+
+TEST(a_tracepoint_takes_the_ordinary_snapshot)
+{
+	use(LOAD(hold, "late_tracepoint"));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	attach(skel->progs.late_tracepoint);
+	check_ordinary(_metadata, AT_TRACEPOINT);
+}
+
+TEST(so_does_a_phase_with_a_sleepable_program)
+{
+	struct bpf_link *link;
+
+	use(LOAD(hold, "late_fentry", "plain_sleepable"));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	attach(skel->progs.late_fentry);
+	link = attach(skel->progs.plain_sleepable);
+	check_ordinary(_metadata, AT_ENTRY);
+
+	bpf_link__destroy(link);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
+}
+
+TEST(a_session_holds_at_its_return)
+{
+	use(LOAD(hold, "late_session"));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	attach(skel->progs.late_session);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+}
+
+TEST(a_kprobe_holds_among_other_kinds)
+{
+	use(LOAD(hold, "late_kprobe", "plain_kprobe_multi", "plain_fentry", "plain_fexit"));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	attach(skel->progs.plain_fentry);
+	attach(skel->progs.late_kprobe);
+	attach(skel->progs.plain_kprobe_multi);
+	attach(skel->progs.plain_fexit);
+
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
+	EXPECT_GT(skel->bss->plain_result.ret, 0);
+}
+
+TEST(a_full_trampoline_holds)
+{
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	for (int i = 0; i < MAX_LINKS / 2; i++) {
+		use(LOAD(hold, "late_fentry", "late_fexit"));
+		attach(skel->progs.late_fentry);
+		attach(skel->progs.late_fexit);
+	}
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+}
+
+/* The take clobbers three registers that hold arguments and the result. */
+TEST(arguments_and_results_survive)
+{
+	static const char * const names[] = {
+		"late_write_fentry", "late_write_fexit", "late_write_kprobe",
+		"late_write_kretprobe",
+	};
+	int fd = memfd_create("hold", 0);
+	char seen[8] = "";
+
+	use(LOAD(hold, names[0], names[1], names[2], names[3]));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	for (int i = 0; i < 4; i++) {
+		attach_named(names[i]);
+		ASSERT_EQ(pwrite(fd, "abcd" + i, 1, 3 - i), 1);
+	}
+	ASSERT_EQ(pread(fd, seen, sizeof(seen), 0), 4);
+	EXPECT_STREQ(seen, "dcba");
+	EXPECT_TRUE(both_snapshots_agree());
+}
+
+static void *sleep_long(void *seconds)
+{
+	skel->bss->thread = gettid();
+	move_to_cpu(nth_cpu(1));
+	sleep((long)seconds);
+	return NULL;
+}
+
+/* The trampolines are still on the sleeper's stack when their programs go. */
+TEST(detach_while_the_function_sleeps)
+{
+	struct range caller = kernel_function("common_nsleep");
+	struct bpf_link *fexit, *kretprobe;
+	bool unwound = false;
+	pthread_t thread;
+
+	use(LOAD(hold, "late_sleep_fexit", "late_sleep_kretprobe", "late_fexit", "unwind"));
+	ASSERT_GE(open_event(LBR_EVENT(ALL_ANY), -1, nth_cpu(1), -1), 0);
+	kretprobe = attach(skel->progs.late_sleep_kretprobe);
+	fexit = attach(skel->progs.late_sleep_fexit);
+	attach(skel->progs.unwind);
+
+	ASSERT_EQ(pthread_create(&thread, NULL, sleep_long, (void *)2), 0);
+	usleep(200000);
+	bpf_link__destroy(fexit);
+	bpf_link__destroy(kretprobe);
+	stop_hitting(thread);
+
+	for (int i = 0; i < FRAMES; i++)
+		unwound |= within(caller, skel->bss->stack[i]);
+	EXPECT_TRUE(unwound);
+
+	attach(skel->progs.late_fexit);
+	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+}
+
+#endif /* __x86_64__ */
+
+int main(int argc, char **argv)
+{
+	need_lbr();
+	return test_harness_run(argc, argv);
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kinds of probe.  See probes.h. */
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include <kselftest.h>
+
+#include "probes.h"
+
+/* With call depth tracking, a call lands this far in front of the function. */
+#define PADDING		16
+
+const struct probe_kind probe_kinds[] = {
+	{ "fentry", AT_ENTRY },
+	{ "fexit", AT_EXIT },
+	{ "kprobe", AT_ENTRY },
+	{ "kretprobe", AT_EXIT },
+	{ "kprobe_multi", AT_ENTRY },
+	{ "kretprobe_multi", AT_EXIT },
+	{ "raw_tracepoint", AT_TRACEPOINT },
+	{ "tracepoint", AT_TRACEPOINT },
+	{ }
+};
+
+const struct probe_kind *find_probe_kind(const char *name)
+{
+	for (const struct probe_kind *kind = probe_kinds; kind->name; kind++) {
+		if (!strcmp(kind->name, name))
+			return kind;
+	}
+	errx(KSFT_FAIL, "there is no kind of probe called %s", name);
+}
+
+const char *probe_name(const char *set, const struct probe_kind *kind)
+{
+	char *name;
+
+	if (asprintf(&name, "%s_%s", set, kind->name) < 0)
+		err(KSFT_FAIL, "asprintf");
+	return name;
+}
+
+void hit(enum site site)
+{
+	if (site == AT_TRACEPOINT)
+		prctl(PR_SET_NAME, "bpf_pmu");
+	else
+		umask(022);
+}
+
+struct range kernel_function(const char *name)
+{
+	FILE *file = fopen("/proc/kallsyms", "r");
+	struct range range = {};
+	char symbol[512];
+
+	while (file && fscanf(file, "%llx %*c %511s%*[^\n]", &range.end, symbol) == 2) {
+		if (!strcmp(symbol, name)) {
+			range.start = range.end;
+		} else if (range.start && range.end > range.start) {
+			fclose(file);
+			return range;
+		}
+	}
+	errx(KSFT_FAIL, "/proc/kallsyms gives no address for %s", name);
+}
+
+static struct range function_at(enum site site)
+{
+	static struct range umask, rename;
+
+	if (!umask.start) {
+		umask = kernel_function("__x64_sys_umask");
+		rename = kernel_function("__set_task_comm");
+	}
+	return site == AT_TRACEPOINT ? rename : umask;
+}
+
+int count_waste(enum site site, const struct perf_branch_entry *entries, int n)
+{
+	struct range function = function_at(site);
+	struct range door = { function.start - PADDING, function.start + 1 };
+	int i;
+
+	for (i = 0; i < n; i++) {
+		bool from = within(function, entries[i].from);
+		bool to = within(function, entries[i].to);
+
+		if ((site == AT_ENTRY && within(door, entries[i].to)) ||
+		    (site == AT_EXIT && from) ||
+		    (site == AT_TRACEPOINT && to && !from))
+			break;
+	}
+	return i;
+}
