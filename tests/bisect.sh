@@ -1,17 +1,30 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each patch that changes the kernel links on its own, without a warning.
+# Each patch that changes the kernel compiles on its own, without a warning, and
+# uses no symbol that only a later one defines.
+#
+# To link a kernel for each would take hours.  So this compiles the files that the
+# series has touched by then, and takes the rest from the stock kernel.
 . "$(dirname "$0")/lib.sh"
 
-# As the release kernel lies to build/linux, so that ccache serves both.
+KERNEL=stock "$TOP/scripts/kernel.sh" >/dev/null
 source=$WORK/linux
 obj=$WORK/obj/release
 
 builds() {
+	local objects
+
 	git -C "$source" checkout -q --detach "$1"
+	mapfile -t objects < <(linux_git diff --name-only base "$1" -- arch kernel |
+		sed -n 's/\.[cS]$/.o/p')
 	kbuild "$source" "$obj" -s olddefconfig
-	expect 0 kbuild "$source" "$obj" -s vmlinux
+	expect 0 kbuild "$source" "$obj" -s "${objects[@]}"
 	lacks "$err" 'warning:'
+
+	cd "$obj"
+	same "$(comm -23 <(nm -uj "${objects[@]}" | sort -u) \
+		<(nm --defined-only -j "${objects[@]}" "$(kernel_dir stock)/vmlinux" | sort -u) |
+		grep -vx -e __fentry__ -e __this_module -e '.*:' -e '')" ""
 }
 
 git clone -q --shared --no-checkout "$TREE" "$source"

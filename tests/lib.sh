@@ -67,7 +67,7 @@ guest() {
 # Run kselftest programs in one guest, and pass on their results.
 kselftests() {
 	guest "export BPF_PMU_EXACT=1; status=0
-		for test in $*; do \$test 2>&1 || status=1; done; exit \$status" |
+		for test in ${*@Q}; do \$test 2>&1 || status=1; done; exit \$status" |
 		grep --line-buffered -avE '^# +(RUN|OK|Starting|PASSED|Totals)|^TAP|^1\.\.[0-9]+$'
 }
 

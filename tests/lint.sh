@@ -8,7 +8,12 @@ cd "$TOP"
 mapfile -t kernel_files < <(find arch include kernel -type f | sort)
 
 test_shellcheck() {
-	shellcheck -x -P SCRIPTDIR .ci/run scripts/*.sh tests/*.sh
+	shellcheck -x -P SCRIPTDIR .ci/run scripts/*.sh tests/*.sh tools/bpf/bpfpmu/bash-completion/*
+}
+
+test_python() {
+	flake8 --max-line-length 100 scripts/*.py
+	mypy --strict --cache-dir "$WORK/mypy" scripts/*.py
 }
 
 test_spdx_lines() {
@@ -17,7 +22,8 @@ test_spdx_lines() {
 	while read -r file; do
 		has "$(head -n 2 "$file")" 'SPDX-License-Identifier: GPL-2.0' || die "$file"
 	done < <(find . -path ./build -prune -o -path ./.git -prune -o -type f \
-		\( -name '*.[chS]' -o -name '*.inc' -o -name '*.sh' -o -name '*.rst' \
+		\( -name '*.[chS]' -o -name '*.inc' -o -name '*.sh' -o -name '*.py' \
+		-o -name '*.rst' \
 		-o -name 'Makefile*' -o -name '*.config' \) -print)
 }
 
@@ -26,6 +32,10 @@ test_checkpatch_on_the_emulator() {
 	cp qemu/target/i386/pmu/translate.c.inc "$WORK/translate.c"
 	checkpatch --ignore CAMELCASE,PREFER_KERNEL_TYPES -f "$WORK/translate.c" \
 		"$TOP"/qemu/target/i386/pmu/*.[ch] "$TOP"/qemu/tests/*.[chS]
+}
+
+test_checkpatch_on_the_workloads() {
+	checkpatch -f "$TOP"/tests/*.[ch] "$TOP"/tests/module/*.c
 }
 
 # QEMU's own command for each file, and more.  Its headers are not clean.
@@ -64,7 +74,8 @@ test_kernel_doc() {
 test_pages() {
 	local page
 
-	for page in README.rst Documentation/*.rst Documentation/*/*.rst; do
+	for page in README.rst Documentation/*.rst Documentation/*/*.rst \
+		tools/bpf/bpfpmu/Documentation/*.rst; do
 		rst2html --strict --syntax-highlight=none "$page" >/dev/null
 	done
 }

@@ -4,10 +4,12 @@
 # Usage: run.sh test|test-full
 . "$(dirname "$0")/../scripts/lib.sh"
 
-suites=(lint tree series guest emulator selftests costs samples conformance)
+# These mostly keep one CPU busy, so two run at a time.  The others need both.
+side_by_side=(func tool why samples lint guest conformance tree series)
+suites=("${side_by_side[@]}" emulator selftests costs gate)
 kernels=(release debug)
 if [ "$1" = test-full ]; then
-	suites+=(stock bisect)
+	suites+=(stock gate-fallback tool-on-stock bisect)
 	kernels+=(stock)
 fi
 [ -z "${SUITES:-}" ] || read -ra suites <<<"$SUITES"
@@ -27,14 +29,37 @@ for kernel in "${kernels[@]}"; do
 	KERNEL=$kernel scripts/kernel.sh >/dev/null
 done
 scripts/programs.sh
+scripts/perf.sh
+
+run_suite() {
+	local log=$BUILD/logs/test-$1.log status=0 start=$SECONDS
+
+	"tests/$1.sh" </dev/null >"$log" 2>&1 || status=$?
+	echo $status >"$log.status"
+	printf '== %s (%d s)\n%s\n' "$1" $((SECONDS - start)) "$(<"$log")"
+}
+
+# Background jobs ignore Ctrl-C, unless each has a process group to send it to.
+set -m
+trap 'while kill %% 2>/dev/null; do wait %% || true; done; exit 130' INT TERM
+
+for suite in "${suites[@]}"; do
+	if [[ " ${side_by_side[*]} " = *" $suite "* ]] && ((JOBS > 1)); then
+		(($(jobs -pr | wc -l) < 2)) || wait -n
+		run_suite "$suite" &
+	else
+		wait
+		run_suite "$suite" &
+		wait
+	fi
+done
+wait
 
 passed=0
 failures=()
 for suite in "${suites[@]}"; do
 	log=$BUILD/logs/test-$suite.log
-	echo "== $suite"
-	status=0
-	"tests/$suite.sh" </dev/null 2>&1 | tee "$log" || status=$?
+	status=$(<"$log.status")
 
 	# Everything can run in our guest, so a skip is a failure.
 	good=$(grep -a '^ok ' "$log" | grep -avic '# \(SKIP\|XFAIL\)' || true)

@@ -4,14 +4,14 @@
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/lib.sh"
 
-samples=(pmu_write_cycles pmu_func_cost pmu_task_ipc pmu_why_errno)
+samples=(pmu_write_cycles pmu_func_cost pmu_task_ipc pmu_why_errno pmu_write_profile)
 
 # field TEXT NAME COLUMN: of the row that has NAME as a word.
 field() {
 	grep -w -- "$2" <<<"$1" | awk -v n="$3" '{ print $n; exit }'
 }
 
-test_make_run_shows_all_four() {
+test_make_run_shows_them_all() {
 	local cycles instructions
 
 	expect 0 make -C "$TOP" run
@@ -29,13 +29,22 @@ test_make_run_shows_all_four() {
 	has "$(field "$out" tight-loop 5)" '^0\.7[4-7]$'
 	has "$(field "$out" arithmetic 5)" '^0\.9'
 
+	has "$out" '^[0-9.]+% of the cache references missed$'
+
+	has "$out" '^1000 samples inside write\(2\), of [0-9]{4,} periods'
+	has "$out" '%  (rep_movs_alternative|generic_perform_write|shmem_.*)$'
+	lacks "$out" '%  (\[unknown\]|shmem_file_read_iter)$'
+
+	has "$out" '^ksys_write: 1000 calls$'
+	has "$out" '^Decided at kernel/sys.c:[0-9]+$'
+
 	has "$out" '^perf_event_open: Invalid argument'
 	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+'
 }
 
-test_all_four_on_the_debug_kernel() {
+test_all_on_the_debug_kernel() {
 	KERNEL=debug expect 0 guest 'pmu_write_cycles && pmu_func_cost && pmu_task_ipc &&
-		{ pmu_why_errno || true; }'
+		pmu_write_profile && { pmu_why_errno || true; }'
 	has "$out$err" 'perf_copy_attr|without debugging options'
 }
 
@@ -71,7 +80,7 @@ each_fails() {
 	local sample
 
 	expect 0 guest "for sample in ${samples[*]}; do $1 \$sample; echo -n \"\$? \"; done"
-	same "$out" "1 1 1 1 "
+	same "$out" "1 1 1 1 1 "
 	for sample in "${samples[@]}"; do
 		has "$(grep -A 2 "^$sample: cannot open" <<<"$err")" "$2"
 	done

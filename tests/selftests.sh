@@ -10,8 +10,14 @@ KERNEL=debug kselftests "${programs[@]}"
 
 # Before v4 a PMI stops the LBR, and the driver restarts it.
 echo "# the debug kernel, perfmon v3"
-KERNEL=debug PMU=v3 kselftests snapshot_test
+KERNEL=debug PMU=v3 kselftests snapshot_test \
+	"hold_test -t coexists_with_branch_sampling -t nmi_in_a_hold_is_refused"
 
 # Some of the inline paths exist only without lockdep.
 echo "# the release kernel"
-kselftests "${programs[@]}"
+kselftests read_test short_test batch_test snapshot_test \
+	"hold_test -t refuses_nested_probes -t nmi_in_a_hold_is_refused"
+
+# Calls and returns go through thunks, and the JIT's calls are longer.
+echo "# the release kernel, with call depth tracking"
+APPEND=retbleed=stuff kselftests "hold_test -t loses_nothing_to_its_program -t a_full_trampoline_holds"

@@ -1,33 +1,37 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The release kernel against the stock one.
+# "make bench": the release kernel against the stock one.
 . "$(dirname "$0")/lib.sh"
 
-KERNEL=stock "$TOP/scripts/kernel.sh" >/dev/null
+JSON=1 "$TOP/scripts/bench.sh" >"$WORK/bench.json"
+sed 's/^/# /' "$BUILD/bench/table.txt"
 
-for kernel in stock release; do
-	# Stock exceeds the ceilings, which is not the question here.
-	KERNEL=$kernel APPEND=mitigations=off guest 'cost_bench 2>&1 || true' |
-		sed -n 's/^# figure: //p' >"$WORK/$kernel"
-done
-paste "$WORK/stock" "$WORK/release" |
-	awk 'BEGIN { printf "# %-18s %6s %6s\n", "emulated", "stock", "ours" }
-	     { printf "# %-18s %6d %6d\n", $1, $2, $4 }'
-
-# holds FIGURE CONDITION, in terms of "stock" and "ours"
+# holds UNIT NAMES CONDITION: in jq, for each figure whose name matches.
 holds() {
-	local stock ours
-
-	stock=$(sed -n "s/^$1 //p" "$WORK/stock")
-	ours=$(sed -n "s/^$1 //p" "$WORK/release")
-	((stock > 0 && ours > 0 && ($2)))
+	check "$1 of $2: $3" jq -e "[.figures[] | select(.boot == \"off\" and .unit == \"$1\" and
+		(.name | test(\"^$2$\")))] | length > 0 and all(.stock > 0 and $3)" "$WORK/bench.json"
 }
 
-test_the_samples_run_on_stock() {
-	KERNEL=stock expect 0 guest "$TOP/scripts/run-samples.sh"
+holds instructions read '.ours * 4 <= .stock'
+holds instructions read_value '.ours * 5 <= .stock * 3'
+holds instructions batch_of_4 '.ours * 3 <= .stock'
+holds instructions snapshot '.ours <= .stock'
+holds msr_accesses snapshot '.ours <= .stock'
+holds instructions 'empty_.*' '.ours <= .stock + 2'
+holds taken_branches 'empty_.*' '.ours <= .stock'
+holds wasted_entries snapshot_fexit '.ours + 6 <= .stock'
+holds interrupts_per_1000_periods gate '.ours * 10 <= .stock'
+
+test_the_manuals_chart_is_current() {
+	cmp "$BUILD/bench/chart.svg" "$TOP/Documentation/figures.svg"
 }
 
-check "a read takes at most 1/3" holds read_twice 'ours * 3 <= stock'
-check "a read with times takes at most 3/5" holds read_value_twice 'ours * 5 <= stock * 3'
-check "fexit wastes at least 6 fewer entries" holds fexit 'ours + 6 <= stock'
+test_the_samples_run_or_say_why_not() {
+	KERNEL=stock expect 1 guest "$TOP/scripts/run-samples.sh"
+	same "$(grep -c '^pmu_.*: ' <<<"$out")" 1
+	has "$out" '^pmu_write_profile: this kernel has no sample gates'
+	has "$out" '^vfs_write: 1000 calls'
+	has "$out" '^  perf_copy_attr\+'
+}
+
 check_all

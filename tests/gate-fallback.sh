@@ -1,0 +1,19 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf record --gate on a kernel that has no gates.
+. "$(dirname "$0")/gate-lib.sh"
+
+export KERNEL=stock
+"$TOP/scripts/kernel.sh" >/dev/null
+
+test_nesting_overlap_and_death() {
+	nesting_overlap_and_death
+	has "$(<nest-task.err)" 'no sample gates. Falling back'
+}
+
+test_events_that_take_no_filter_are_refused() {
+	expect 0 guest '! perf record -e sched:sched_switch --gate vfs_write true'
+	has "$err" 'can take no filter program'
+}
+
+check_all

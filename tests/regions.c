@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Workloads for "perf record --gate".  In each, wanted() runs only where the gate
+ * should be open, and unwanted() only where it should be closed.  bystander() runs
+ * in a task that is in no region, while another task is in one.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Of two instructions each: 100 of the tests' periods. */
+#define ROUNDS		1000000
+#define SLEEPERS	40
+#define WORKERS		16
+
+/* Built with -O0, so each function stays one of its own. */
+static void wanted(long rounds)
+{
+	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+}
+
+static void unwanted(long rounds)
+{
+	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+}
+
+static void bystander(long rounds)
+{
+	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+}
+
+void begin_region(void) { }
+void end_region(void) { }
+
+/* The function for --gate. */
+void draw(void (*inside)(void))
+{
+	inside();
+}
+
+static void work(void)
+{
+	wanted(ROUNDS);
+}
+
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu % sysconf(_SC_NPROCESSORS_ONLN), &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "sched_setaffinity");
+}
+
+static void *call(void *function)
+{
+	((void (*)(void))function)();
+	return NULL;
+}
+
+static pthread_t start(void (*function)(void))
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, call, function))
+		errx(1, "pthread_create");
+	return thread;
+}
+
+static void run_threads(int n, void (*function)(void), void (*meanwhile)(void))
+{
+	pthread_t threads[n];
+
+	for (int i = 0; i < n; i++)
+		threads[i] = start(function);
+	if (meanwhile)
+		meanwhile();
+	for (int i = 0; i < n; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static pthread_barrier_t barrier;
+
+static void meet(void)
+{
+	pthread_barrier_wait(&barrier);
+}
+
+static void nest(void)
+{
+	unwanted(ROUNDS);
+	begin_region();
+	begin_region();
+	end_region();
+	work();
+	end_region();
+	unwanted(ROUNDS);
+}
+
+static void overlap_second(void)
+{
+	move_to_cpu(-1 + sysconf(_SC_NPROCESSORS_ONLN));
+	begin_region();
+	meet();
+	meet();
+	work();
+	end_region();
+}
+
+static void overlap_first(void)
+{
+	meet();
+	end_region();
+	bystander(ROUNDS);
+	meet();
+}
+
+static void overlap(void)
+{
+	move_to_cpu(0);
+	begin_region();
+	run_threads(1, overlap_second, overlap_first);
+	unwanted(ROUNDS);
+}
+
+static void killed(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		begin_region();
+		work();
+		raise(SIGSTOP);
+	}
+	waitpid(child, NULL, WUNTRACED);
+	bystander(ROUNDS);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	unwanted(ROUNDS);
+}
+
+/* One thread begins each region and another ends it; the third end is one too many. */
+static void handed_over(void)
+{
+	for (int i = 0; i < 2; i++) {
+		begin_region();
+		wanted(ROUNDS / 2);
+		run_threads(1, end_region, NULL);
+		unwanted(ROUNDS);
+	}
+	end_region();
+}
+
+static void wander(void)
+{
+	for (int i = 0; i < 20; i++) {
+		move_to_cpu(i);
+		usleep(10000);
+		wanted(ROUNDS / 20);
+	}
+}
+
+static void crowd(void)
+{
+	for (int i = 0; i < 40; i++) {
+		move_to_cpu(i / 3);
+		unwanted(ROUNDS);
+	}
+}
+
+static void draw_wandering(void)
+{
+	draw(wander);
+}
+
+static void migrate(void)
+{
+	run_threads(2, crowd, draw_wandering);
+}
+
+static void draw_once(void)
+{
+	unwanted(ROUNDS);
+	draw(work);
+	unwanted(ROUNDS);
+}
+
+static pid_t forked;
+
+static void fork_and_work(void)
+{
+	forked = fork();
+	work();
+}
+
+/* Four times work(): in a thread, a child, and both sides of a fork inside draw(). */
+static void family(void)
+{
+	run_threads(1, draw_once, NULL);
+	if (!fork()) {
+		draw_once();
+		_exit(0);
+	}
+	wait(NULL);
+
+	draw(fork_and_work);
+	unwanted(ROUNDS);
+	if (!forked)
+		_exit(0);
+	wait(NULL);
+}
+
+/* Deeper than uretprobes nest. */
+static void recurse(void)
+{
+	static int depth;
+
+	if (++depth < 100)
+		draw(recurse);
+	wanted(ROUNDS / 100);
+}
+
+static jmp_buf escape;
+
+static void jump_out(void)
+{
+	longjmp(escape, 1);
+}
+
+static void outside(void)
+{
+	unwanted(ROUNDS);
+}
+
+static void exec_self(void)
+{
+	execl("/proc/self/exe", "regions", "outside", NULL);
+}
+
+static void odd_exits(void)
+{
+	draw(recurse);
+	unwanted(ROUNDS);
+	if (!setjmp(escape))
+		draw(jump_out);
+	draw(work);
+	unwanted(ROUNDS);
+	draw(exec_self);
+}
+
+/* For perf record -p: the threads are there before it, and go on when told to. */
+static void wait_until_told(void)
+{
+	if (gettid() == getpid())
+		close(creat("/run/ready", 0600));
+	while (access("/run/go", F_OK))
+		usleep(50000);
+}
+
+static void when_told(void)
+{
+	wait_until_told();
+	run_threads(1, draw_once, draw_once);
+}
+
+static void attached(void)
+{
+	run_threads(1, when_told, when_told);
+}
+
+static void writes(void)
+{
+	int fd = open("/dev/zero", O_RDWR);
+	char byte = 0;
+
+	for (int i = 0; i < 5000; i++) {
+		unwanted(500);
+		if (write(fd, &byte, 1) != 1 || read(fd, &byte, 1) != 1)
+			err(1, "/dev/zero");
+	}
+}
+
+static void sleep_a_while(void)
+{
+	usleep(500000);
+	outside();
+}
+
+static void sleepers(void)
+{
+	run_threads(SLEEPERS, sleep_a_while, NULL);
+}
+
+/* 5% inside regions of 3/4 of a period. */
+#define SHORT	7500
+
+static int gap;
+
+static void short_work(void)
+{
+	wanted(SHORT);
+}
+
+static void frames(void)
+{
+	unsigned int seed = gettid();
+
+	for (int i = 0; i < 200; i++) {
+		if (gap)
+			usleep(gap);
+		unwanted(17 * SHORT + rand_r(&seed) % (4 * SHORT));
+		draw(short_work);
+	}
+}
+
+static void close_frames(void)
+{
+	wait_until_told();
+	for (int i = 0; i < WORKERS; i++)
+		frames();
+}
+
+static void frames_when_told(void)
+{
+	wait_until_told();
+	frames();
+}
+
+/* Ten ticks at HZ=250.  With -p each thread has gates of its own. */
+static void distant_frames(void)
+{
+	gap = 40000;
+	run_threads(WORKERS, frames_when_told, wait_until_told);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+} workloads[] = {
+	{ "nest", nest }, { "overlap", overlap }, { "killed", killed },
+	{ "handed_over", handed_over }, { "migrate", migrate }, { "family", family },
+	{ "odd_exits", odd_exits }, { "outside", outside }, { "attached", attached },
+	{ "writes", writes }, { "sleepers", sleepers }, { "close_frames", close_frames },
+	{ "distant_frames", distant_frames }, { }
+};
+
+int main(int argc, char **argv)
+{
+	pthread_barrier_init(&barrier, NULL, 2);
+	for (int i = 0; argc == 2 && workloads[i].name; i++) {
+		if (!strcmp(argv[1], workloads[i].name)) {
+			workloads[i].run();
+			return 0;
+		}
+	}
+	errx(2, "give the name of a workload");
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Workloads for the tests of bpfpmu.  Usage: subject NAME NUMBER */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <linux/perf_event.h>
+
+#include "subject.h"
+
+#define SEPARATE	__attribute__((__noipa__))
+#define THREADS		200
+
+asm(".text\n"
+	".globl user_leaf, user_pushes, user_outer, user_spin\n"
+	".type user_leaf, @function; .type user_pushes, @function\n"
+	".type user_outer, @function; .type user_spin, @function\n"
+	"user_leaf: xor %eax, %eax; .fill 98, 1, 0x90; ret\n"
+	"user_pushes: push %rbx; .fill 47, 1, 0x90; pop %rbx; ret\n"
+	"user_outer: sub $8, %rsp; call user_leaf; call user_pushes; call user_leaf\n"
+	"	add $8, %rsp; ret\n"
+	"user_spin: mov %rdi, %rax; 1: dec %rax; jnz 1b; ret\n");
+
+static void known(long calls)
+{
+	while (calls--)
+		user_outer();
+}
+
+static void *call_outer(void *calls)
+{
+	known((long)calls);
+	return NULL;
+}
+
+/* Three times @calls: here, in a thread, and in a child's child. */
+static void family(long calls)
+{
+	pthread_t thread;
+
+	if (!fork()) {
+		if (!fork())
+			known(calls);
+		_exit(wait(NULL) < 0);
+	}
+	wait(NULL);
+	pthread_create(&thread, NULL, call_outer, (void *)calls);
+	pthread_join(thread, NULL);
+	known(calls);
+}
+
+static void *family_when_told(void *calls)
+{
+	close(creat("/run/ready", 0600));
+	while (access("/run/go", F_OK))
+		usleep(20000);
+	family((long)calls);
+	return NULL;
+}
+
+/* In a thread that is older than bpfpmu. */
+static void attached(long calls)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, family_when_told, (void *)calls);
+	pthread_join(thread, NULL);
+}
+
+static void *bounce(void *tid)
+{
+	for (int i = 0;; i++) {
+		cpu_set_t set;
+
+		CPU_ZERO(&set);
+		CPU_SET(i % 2, &set);
+		sched_setaffinity((long)tid, sizeof(set), &set);
+		for (int round = 0; round < 300000; round++)
+			asm volatile("");
+	}
+	return NULL;
+}
+
+/* Calls of 20,000,002 instructions, which a busy thread preempts and moves about. */
+static void jostled(long calls)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, bounce, (void *)(long)gettid());
+	while (calls--)
+		user_spin(10000000);
+}
+
+static int pipe_fds[2];
+
+static void *read_a_byte(void *byte)
+{
+	return (void *)read(pipe_fds[0], byte, 1);
+}
+
+static void readers(long count)
+{
+	pthread_t threads[THREADS];
+	char bytes[THREADS] = {};
+
+	if (count < 0 || count > THREADS || pipe(pipe_fds))
+		errx(1, "cannot start %ld threads", count);
+	for (int i = 0; i < count; i++)
+		pthread_create(&threads[i], NULL, read_a_byte, &bytes[i]);
+	sleep(1);
+	if (write(pipe_fds[1], bytes, count) != count)
+		err(1, "write");
+	for (int i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void calls(long count)
+{
+	while (count--)
+		close(open("/", O_RDONLY));
+}
+
+static void walk(const char *data, long size, long accesses)
+{
+	for (long i = 0; i < accesses; i++)
+		asm volatile("movzbl %0, %%eax" : : "m" (data[i * 64 % size]) : "eax");
+}
+
+static SEPARATE void streams(const char *data, long accesses)
+{
+	walk(data, 16 << 20, accesses);
+}
+
+static SEPARATE void fits(const char *data, long accesses)
+{
+	walk(data, 16 << 10, accesses);
+}
+
+static void memory(long accesses)
+{
+	char *data = mmap(NULL, 16 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			  -1, 0);
+
+	streams(data, accesses);
+	fits(data, accesses);
+}
+
+/* Take every general counter of CPUs 0 to @cpus - 1, and keep them. */
+static void hog(long cpus)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .pinned = 1,
+	};
+
+	for (int i = 0; i < 4 * cpus; i++) {
+		if (syscall(SYS_perf_event_open, &attr, -1, i / 4, -1, 0) < 0)
+			err(1, "perf_event_open");
+	}
+	if (daemon(1, 0))
+		err(1, "daemon");
+	pause();
+}
+
+/* Five different failures, under a name that is not text. */
+static void failures(long rounds)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .read_format = 1ULL << 63 };
+	struct rlimit limit = { 2, 1 };
+
+	prctl(PR_SET_NAME, "=a\"b,\033[2J\n\xff");
+	while (rounds--) {
+		syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+		syscall(SYS_mprotect, 1, 4096, PROT_READ);
+		syscall(SYS_dup3, 0, 0, 0);
+		syscall(SYS_ftruncate, 0, -1L);
+		syscall(SYS_setrlimit, RLIMIT_NOFILE, &limit);
+	}
+}
+
+static const struct {
+	const char *name;
+	void (*run)(long number);
+} workloads[] = {
+	{ "known", known }, { "family", family }, { "attached", attached },
+	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
+	{ "memory", memory }, { "hog", hog }, { "failures", failures }, { }
+};
+
+int main(int argc, char **argv)
+{
+	for (int i = 0; argc == 3 && workloads[i].name; i++) {
+		if (!strcmp(argv[1], workloads[i].name)) {
+			workloads[i].run(strtol(argv[2], NULL, 10));
+			return 0;
+		}
+	}
+	errx(2, "give the name of a workload, and a number");
+}
