@@ -8,7 +8,7 @@
 attach() {
 	echo "rm -f /run/{ready,go}; ./regions $2 &
 		until [ -e /run/ready ]; do sleep 0.1; done"
-	record "$1" "${*:3} -p \$! -- sh -c \"touch /run/go
+	record "$1" "${*:3} -p \$! -- sh -c \"trap 'exit 0' TERM; touch /run/go
 		while grep -qs 'State:.[RSD]' /proc/\$!/status; do sleep 0.3; done\""
 }
 
@@ -102,7 +102,7 @@ test_mistakes_stop_perf_before_the_workload() {
 		try --gate ./regions && try --gate regions:draw && try --gate "" &&
 		try --gate /etc/passwd:main && try --gate-begin vfs_write && try --gate-scope task &&
 		try --gate vfs_write --gate-end vfs_read && try --gate vfs_write --gate-scope cpu &&
-		try --gate-begin sched:no_such --gate-end vfs_read && try --gate do_int3 &&
+		try --gate-begin sched:no_such --gate-end vfs_read && try --gate native_sched_clock &&
 		cp "$(which perf)" /run && PATH=/run:$PATH as=(setpriv --reuid=65534) &&
 		try --gate vfs_write'
 
@@ -117,7 +117,7 @@ test_mistakes_stop_perf_before_the_workload() {
 	has "$err" "both --gate-begin and --gate-end"
 	has "$err" "not 'cpu'"
 	has "$err" "no tracepoint sched:no_such"
-	has "$err" "Cannot probe the kernel function 'do_int3'"
+	has "$err" "Cannot probe the kernel function 'native_sched_clock'"
 	has "$err" "Run perf as root"
 }
 

@@ -127,8 +127,9 @@ static int describe_session(struct evlist *evlist, struct record_opts *opts)
 
 	settings.has_gates = ret;
 	settings.all_tasks = target__has_cpu(&opts->target);
-	settings.inherit = !opts->no_inherit;
 	settings.per_cpu = !perf_cpu_map__has_any_cpu(evlist->core.user_requested_cpus);
+	/* As evlist__config() will have it. */
+	settings.inherit = settings.per_cpu && !opts->no_inherit;
 	/* Not the number of CPUs, as there can be gaps. */
 	settings.nr_cpus = settings.per_cpu ? cpu__max_cpu().cpu : 1;
 

@@ -90,10 +90,13 @@ int gate_probe__parse(struct gate_probe *probe, const char *spec)
 
 static void explain_attach(const struct gate_probe *probe, int err)
 {
+	char text[STRERR_BUFSIZE];
+
+	libbpf_strerror(err, text, sizeof(text));
 	if (probe->type == GATE_PROBE_KERNEL)
 		pr_err("Cannot probe the kernel function '%s': %s\n"
 		       "Not every function can be probed. Try its caller.\n",
-		       probe->name, strerror(err));
+		       probe->name, text);
 	else if (probe->type == GATE_PROBE_USER && err == ENOENT)
 		pr_err("%s has no function '%s'; it may be inlined or stripped.\n"
 		       "See 'nm %s'. C++ names must be mangled.\n",
@@ -101,14 +104,14 @@ static void explain_attach(const struct gate_probe *probe, int err)
 	else if (probe->type == GATE_PROBE_USER)
 		pr_err("Cannot probe '%s' in %s: %s\n"
 		       "It must be an ELF file with one function of that name.\n",
-		       probe->name, probe->place, strerror(err));
+		       probe->name, probe->place, text);
 	else if (err == ENOENT)
 		pr_err("There is no tracepoint %s:%s.\n"
 		       "See 'perf list tracepoint'. A program's path needs a slash: ./%s:%s\n",
 		       probe->place, probe->name, probe->place, probe->name);
 	else
 		pr_err("Cannot attach to the tracepoint %s:%s: %s\n",
-		       probe->place, probe->name, strerror(err));
+		       probe->place, probe->name, text);
 }
 
 int gate_probe__attach(struct gate_probe *probe, struct bpf_program *prog)
