@@ -11,13 +11,26 @@ KERNEL=stock "$TOP/scripts/kernel.sh" >/dev/null
 source=$WORK/linux
 obj=$WORK/obj/release
 
+# A file can arrive a patch before the architecture that turns it on.
+only_configured() {
+	local object option
+
+	while read -r object; do
+		option=$(sed -n "s/^obj-\$(\(CONFIG_[A-Z_]*\))\s*+= ${object##*/}\$/\1/p" \
+			"$source/${object%/*}/Makefile" | head -n 1)
+		if [ -z "$option" ] || grep -q "^$option=" "$obj/.config"; then
+			echo "$object"
+		fi
+	done
+}
+
 builds() {
 	local objects
 
 	git -C "$source" checkout -q --detach "$1"
-	mapfile -t objects < <(linux_git diff --name-only base "$1" -- arch kernel |
-		sed -n 's/\.[cS]$/.o/p')
 	kbuild "$source" "$obj" -s olddefconfig
+	mapfile -t objects < <(linux_git diff --name-only base "$1" -- arch kernel |
+		sed -n 's/\.[cS]$/.o/p' | only_configured)
 	expect 0 kbuild "$source" "$obj" -s "${objects[@]}"
 	lacks "$err" 'warning:'
 

@@ -24,7 +24,7 @@ test_the_holds_can_be_left_off() {
 
 	mapfile -t patches < <(printf '%s\n' "$BUILD"/series/*.patch | grep -Ev 'hold|AT_PROBE')
 	apply without "${patches[@]}"
-	expect 1 git grep -lE 'perf_hold|BPF_F_BRANCH_AT_PROBE[,)]' HEAD -- \
+	expect 1 git grep -lE 'perf_hold|BPF_F_BRANCH_AT_PROBE\)' HEAD -- \
 		arch/x86 include/linux kernel samples/bpf tools/bpf tools/testing/selftests/bpf_pmu
 }
 

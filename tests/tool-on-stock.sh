@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # bpfpmu on a kernel without the series.
 . "$(dirname "$0")/func-lib.sh"
-. "$(dirname "$0")/why-lib.sh"
+# shellcheck source=why-lib.sh
+. "$TOP/tests/why-lib.sh"
 
 export KERNEL=stock
 "$TOP/scripts/kernel.sh" >/dev/null
