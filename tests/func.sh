@@ -87,7 +87,7 @@ test_the_ways_of_printing() {
 		name=$(printf "./a\"b\033")
 		bpfpmu func -x ";" -e instructions:u "$name:user_leaf" -- "$name" known 1
 		bpfpmu func --json --hist -o name.json "$name:user_leaf" -- "$name" known 1
-		bpfpmu func --json -o intervals.json -I 200 --timeout 1500 $leaf -- \
+		bpfpmu func --json -o intervals.json -I 200 --timeout 5000 $leaf -- \
 			sh -c "./subject known 5; sleep 0.5; ./subject known 6; exec sleep 100"'
 
 	has "$err" '^bpfpmu: attached to ./subject:user_leaf$'

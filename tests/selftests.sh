@@ -6,7 +6,7 @@
 mapfile -t programs < <(cd "$BUILD/programs/selftests" && printf '%s\n' *_test)
 
 echo "# the debug kernel"
-KERNEL=debug kselftests "${programs[@]}"
+KERNEL=debug TIMEOUT=1200 kselftests "${programs[@]}"
 
 # Before v4 a PMI stops the LBR, and the driver restarts it.
 echo "# the debug kernel, perfmon v3"

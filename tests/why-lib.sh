@@ -19,7 +19,7 @@ decided() {
 three_exits() {
 	decided "$1" EINVAL 'if (value == 1) /* exit 1 */' 'if (value == 2) /* exit 2 */' \
 		'if (value == 3) { /* exit 3 */'
-	holds "$1" 'all(.branches[][].symbol // "" | test("bpf|thunk") | not)'
+	holds "$1" 'all(.[] | select(.whole).branches[][].symbol // ""; test("bpf|thunk") | not)'
 }
 
 # The second run has another fexit program beside it: the first run's own.

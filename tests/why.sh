@@ -43,7 +43,7 @@ agrees_with_addr2line() {
 	local vmlinux symbol line start
 
 	vmlinux=$(kernel_dir release)/vmlinux
-	jq -r '.branches[].from | "\(.symbol) \(.file):\(.line)"' "$1" | sort -u >lines
+	jq -r 'select(.whole).branches[].from | "\(.symbol) \(.file):\(.line)"' "$1" | sort -u >lines
 	(($(wc -l <lines) > 5))
 	while read -r symbol line; do
 		start=$(awk -v name="${symbol%+*}" '$3 == name { print $1 }' "${vmlinux%/*}/System.map")

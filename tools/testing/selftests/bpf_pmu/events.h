@@ -7,6 +7,10 @@
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 
+/* For the harness, which is included first.  An emulated machine is slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	300
+
 /* EVENT(HARDWARE, HW_INSTRUCTIONS, .pinned = 1) */
 #define EVENT(kind, name, ...) ((struct perf_event_attr) {		\
 	.type = PERF_TYPE_##kind, .config = PERF_COUNT_##name, __VA_ARGS__ })

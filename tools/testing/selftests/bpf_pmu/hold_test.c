@@ -15,7 +15,6 @@
 #ifdef __x86_64__
 
 #define ALL_ANY		(BRANCH(KERNEL) | BRANCH(USER) | BRANCH(ANY))
-#define TIME_LIMIT	300
 #define MAX_LINKS	38
 
 /* An interrupt or a return thunk's stuffing can spoil one attempt, but not all. */
@@ -154,7 +153,7 @@ TEST_F(probe, refuses_nested_probes)
  * Overflows land all over the probe.  They must not restart the recorder under
  * it, and those that land after it must find the recorder running.
  */
-TEST_F_TIMEOUT(probe, coexists_with_branch_sampling, TIME_LIMIT)
+TEST_F(probe, coexists_with_branch_sampling)
 {
 	int spoilt = 0;
 
@@ -208,7 +207,7 @@ static void stop_hitting(pthread_t thread)
 	move_to_cpu(nth_cpu(1));
 }
 
-TEST_F_TIMEOUT(probe, can_be_detached_while_it_holds, TIME_LIMIT)
+TEST_F(probe, can_be_detached_while_it_holds)
 {
 	pthread_t thread;
 
@@ -241,7 +240,7 @@ TEST_F(probe, leaves_a_call_stack_running)
 	}
 }
 
-TEST_F_TIMEOUT(probe, survives_events_that_come_and_go, TIME_LIMIT)
+TEST_F(probe, survives_events_that_come_and_go)
 {
 	pthread_t thread;
 	int fd = -1;

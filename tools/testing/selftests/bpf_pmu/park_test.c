@@ -13,7 +13,6 @@
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
 #define SAMPLING(...)	INSTRUCTIONS(USER_ONLY, .sample_period = PERIOD, __VA_ARGS__)
-#define TIME_LIMIT	300
 
 #define tally		(gate_skel->bss->tallies[0])
 
@@ -170,7 +169,7 @@ TEST_F(park, with_a_frequency)
 }
 
 /* Its period is so short that perf throttles it within every tick. */
-TEST_F_TIMEOUT(park, while_throttled, TIME_LIMIT)
+TEST_F(park, while_throttled)
 {
 	gate_event(0, open_own(INSTRUCTIONS(USER_ONLY, .sample_period = 16)));
 	for (int i = 0; i < 10; i++) {
@@ -321,12 +320,12 @@ static long check_share(struct __test_metadata *_metadata, int ticks_apart)
 	return gated * 100 / ungated;
 }
 
-TEST_F_TIMEOUT(park, close_regions_get_their_share, TIME_LIMIT)
+TEST_F(park, close_regions_get_their_share)
 {
 	EXPECT_GT(check_share(_metadata, 0), 80);
 }
 
-TEST_F_TIMEOUT(park, distant_regions_get_their_share, TIME_LIMIT)
+TEST_F(park, distant_regions_get_their_share)
 {
 	EXPECT_LT(check_share(_metadata, 10), 20);
 }

@@ -17,7 +17,6 @@
 
 /* More than any PMU has counters. */
 #define CROWD		24
-#define TIME_LIMIT	300
 
 static struct read_bpf *skel;
 
@@ -238,7 +237,7 @@ TEST(dead_task)
 	EXPECT_EQ(read_event(fd).counter, 0ULL);
 }
 
-TEST_F_TIMEOUT(any, multiplexed, TIME_LIMIT)
+TEST_F(any, multiplexed)
 {
 	int fds[CROWD];
 
@@ -355,7 +354,7 @@ static void fold_under_nmis(struct __test_metadata *_metadata, int fd, int nmis)
 	EXPECT_EQ(skel->bss->watch.time_fell, 0ULL);
 }
 
-TEST_F_TIMEOUT(watch, nmi_in_a_fold, TIME_LIMIT)
+TEST_F(watch, nmi_in_a_fold)
 {
 	int fd;
 
@@ -369,7 +368,7 @@ TEST_F_TIMEOUT(watch, nmi_in_a_fold, TIME_LIMIT)
 }
 
 /* The NMI reloads the very counter whose fold it has interrupted. */
-TEST_F_TIMEOUT(watch, own_overflow_in_a_fold, TIME_LIMIT)
+TEST_F(watch, own_overflow_in_a_fold)
 {
 	int fd;
 
@@ -408,7 +407,7 @@ TEST_F(watch, counter_that_has_just_wrapped)
 	check_final(_metadata, 0, fds[1]);
 }
 
-TEST_F_TIMEOUT(watch, event_being_scheduled_in, TIME_LIMIT)
+TEST_F(watch, event_being_scheduled_in)
 {
 	int fd;
 
@@ -427,7 +426,7 @@ TEST_F_TIMEOUT(watch, event_being_scheduled_in, TIME_LIMIT)
 	check_final(_metadata, 0, fd);
 }
 
-TEST_F_TIMEOUT(watch, counter_being_rewritten, TIME_LIMIT)
+TEST_F(watch, counter_being_rewritten)
 {
 	int fd;
 
@@ -442,7 +441,7 @@ TEST_F_TIMEOUT(watch, counter_being_rewritten, TIME_LIMIT)
 }
 
 /* Overflows interrupt the reader, which has to start again. */
-TEST_F_TIMEOUT(watch, overflow_in_a_read, TIME_LIMIT)
+TEST_F(watch, overflow_in_a_read)
 {
 	__s64 last = 0;
 	int fd;

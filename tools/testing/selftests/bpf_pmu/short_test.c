@@ -79,7 +79,7 @@ static void *rival(void *microseconds)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(read, preempted, 300)
+TEST_F(read, preempted)
 {
 	int switches = open_own(EVENT(SOFTWARE, SW_CONTEXT_SWITCHES));
 	pthread_t thread;

@@ -13,7 +13,6 @@
 #define POISON		0x55
 #define USER_ANY	(BRANCH(USER) | BRANCH(ANY))
 #define ALL_ANY		(BRANCH(KERNEL) | USER_ANY)
-#define TIME_LIMIT	300
 
 /* An interrupt or a context switch can spoil one attempt, but not all. */
 #define ATTEMPTS	20
@@ -264,7 +263,7 @@ TEST(while_the_pmu_is_disabled)
  * An overflow in the middle of a snapshot must neither restart the recorder nor
  * leave it stopped, and a snapshot in that overflow must be refused.
  */
-TEST_F_TIMEOUT(lbr, overflow_in_a_snapshot, TIME_LIMIT)
+TEST_F(lbr, overflow_in_a_snapshot)
 {
 	int undisturbed = 0, spoilt = 0, interrupted = 0, fd;
 
