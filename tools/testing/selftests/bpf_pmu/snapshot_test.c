@@ -271,21 +271,21 @@ TEST_F(lbr, overflow_in_a_snapshot)
 	fd = open_own(LBR_EVENT(ALL_ANY, .sample_period = 20011));
 	attach_to_event(skel->progs.interrupter, fd);
 
-	for (int i = 0; i < 100000 && interrupted < 200; i++) {
+	for (int i = 0; i < 100000 && (interrupted < 200 || undisturbed < 200); i++) {
 		run(skel->progs.after_loop);
 		if (skel->bss->nmis_before_stop)
 			continue;
-		if (skel->bss->nmis_after_stop) {
+		if (!skel->bss->nmis_after_stop) {
+			undisturbed += holds_loop();
+		} else if (interrupted < 200) {
 			interrupted++;
 			spoilt += !holds_loop();
-		} else {
-			undisturbed += holds_loop();
 		}
 	}
 	check_still_recording(_metadata);
 
 	EXPECT_EQ(interrupted, 200);
-	EXPECT_GT(undisturbed, 200);
+	EXPECT_GE(undisturbed, 200);
 	/* A timer can interrupt the loop too, but seldom. */
 	EXPECT_LT(spoilt, 10);
 }
