@@ -16,17 +16,21 @@ LIBS := $(BPF_TOOLS)/perf/libperf.a $(BPF_TOOLS)/api/libapi.a
 X86 := $(SKEL_TOOLS)/arch/x86
 OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard *.c)))
 DECODER := $(OUTPUT)/insn.o $(OUTPUT)/inat.o
+BPERF := $(OUTPUT)/bperf_attr_map.o $(OUTPUT)/bperf_leader.o
 PAGES := $(patsubst Documentation/%.rst,$(OUTPUT)/%.8,$(wildcard Documentation/*.rst))
 
 CFLAGS += -isystem $(SKEL_TOOLS)/lib/perf/include \
 	  -idirafter $(SKEL_TOOLS)/include -idirafter $(X86)/include
 
-$(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
+$(OUTPUT)/bpfpmu: $(OBJECTS) $(BPERF) $(DECODER) $(LIBBPF) $(LIBS)
 	$(CC) $(LDFLAGS) $^ -ldw $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)
 	$(MAKE) -C $(SKEL_TOOLS)/lib/$(notdir $(@D)) O= OUTPUT=$(@D)/ EXTRA_WARNINGS= $@
+
+$(BPERF): $(OUTPUT)/bperf_%.o: $(SKEL_TOOLS)/lib/bperf/%.c $(LIBBPF)
+	$(CC) $(SKEL_CFLAGS) $(CFLAGS) -MD -MP -MT $@ -c $< -o $@
 
 # The tree's x86 decoder, as objtool and perf build it.
 $(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcode-map.txt

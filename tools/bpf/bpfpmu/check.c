@@ -16,7 +16,7 @@
 static const char usage[] =
 	"Usage: bpfpmu check [OPTION...]\n"
 	"Say what this kernel, CPU and user can do, and what to do about the rest.\n"
-	"Exits with 1 if func or why cannot work.\n";
+	"Exits with 1 if func, why or stat cannot work.\n";
 
 #define NEEDS_SERIES	"Apply the bpf-pmu patches to the kernel."
 
@@ -132,12 +132,15 @@ static void check_kernel(void)
 	       "Set the sysctl kernel.kptr_restrict to 1.");
 	report("tracefs, for globs", false, tracefs() ? NULL : "It is not mounted.",
 	       "mount -t tracefs none /sys/kernel/tracing");
+	report("bpffs, for stat", false, find_mount("bpf") ? NULL :
+	       "It is not mounted, so stat cannot share counters.",
+	       "mount -t bpf none /sys/fs/bpf");
 	report("bpf_perf_event_read()", true,
 	       try_helper(BPF_FUNC_perf_event_read) ? "Programs cannot call it." : NULL,
 	       "Set CONFIG_BPF_EVENTS and CONFIG_KPROBE_EVENTS.");
 	report("bpf_perf_event_read_value(), which func and why do without", false,
 	       try_helper(BPF_FUNC_perf_event_read_value) ?
-	       "Programs cannot call it, as in 6.12.122, so perf stat --bpf-counters fails." : NULL,
+	       "Programs cannot call it, as in 6.12.122, so stat cannot share counters." : NULL,
 	       NEEDS_SERIES);
 	report("bpf_get_branch_snapshot(), for why", true,
 	       try_helper(BPF_FUNC_get_branch_snapshot) ? "Programs cannot call it." : NULL,

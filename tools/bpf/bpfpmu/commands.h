@@ -5,6 +5,7 @@
 
 int check_main(int argc, char **argv);
 int func_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
 int why_main(int argc, char **argv);
 
 #endif /* BPFPMU_COMMANDS_H */

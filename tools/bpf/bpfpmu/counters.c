@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events that are open on every CPU.  See counters.h. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,11 +13,31 @@
 
 int possible_cpus(void)
 {
-	int count = libbpf_num_possible_cpus();
+	static int count;
+	struct perf_cpu_map *possible;
 
+	if (count)
+		return count;
+
+	count = libbpf_num_possible_cpus();
 	if (count < 0)
 		die("cannot count the CPUs: %s\nMount sysfs on /sys.", strerror(-count));
+
+	possible = perf_cpu_map__new(read_line("/sys/devices/system/cpu/possible"));
+	if (possible && perf_cpu_map__max(possible).cpu + 1 != count)
+		die("libbpf and perf differ on the number of CPUs, which are %s\n"
+		    "bpfpmu needs them to have no gap.  Use perf stat here.",
+		    format_cpus(possible));
 	return count;
+}
+
+bool cpu_is_online(int cpu)
+{
+	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	bool found = perf_cpu_map__has(online, (struct perf_cpu){ cpu });
+
+	perf_cpu_map__put(online);
+	return found;
 }
 
 int open_attr(struct perf_event_attr attr, int pid, int cpu, int group)
@@ -96,32 +117,56 @@ static void check_fit(const struct event_list *list, int cpu)
 		close(fds[--count]);
 }
 
+int open_on_cpu(const struct event *event, struct perf_event_attr attr, int cpu)
+{
+	int fd = open_attr(attr, -1, cpu, -1);
+
+	/* That one means that the CPU is offline. */
+	if (fd < 0 && fd != -ENODEV)
+		die("cannot open %s on CPU %d: %s\n%s", event->name, cpu, strerror(-fd),
+		    open_remedy(&attr, -fd));
+	return fd < 0 ? -1 : fd;
+}
+
 static void open_counter(struct counter *counter)
 {
-	const struct event *event = counter->event;
-	struct perf_event_attr attr = event->variants[0].attr;
-	bool any = false;
-
 	counter->fds = xalloc(possible_cpus(), sizeof(int));
 	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		int fd = -ENODEV;
+		struct perf_event_attr attr;
 
-		if (event_on_cpu(event, cpu)) {
-			attr = *event_on_cpu(event, cpu);
-			attr.pinned = 1;
-			fd = open_attr(attr, -1, cpu, -1);
-		}
-		/* That one means that the CPU is offline. */
-		if (fd < 0 && fd != -ENODEV)
-			die("cannot open %s on CPU %d: %s\n%s", event->name, cpu, strerror(-fd),
-			    open_remedy(&attr, -fd));
+		counter->fds[cpu] = -1;
+		if (!event_on_cpu(counter->event, cpu))
+			continue;
 
-		counter->fds[cpu] = fd < 0 ? -1 : fd;
-		any |= fd >= 0 && cpu_is_wanted(cpu);
+		attr = *event_on_cpu(counter->event, cpu);
+		attr.pinned = 1;
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+		counter->fds[cpu] = open_on_cpu(counter->event, attr, cpu);
 	}
-	if (!any)
-		die("cannot open %s: none of its CPUs is %s\n%s", event->name,
-		    options.cpus ? "online and in -C" : "online", "See lscpu.");
+}
+
+static bool has_a_wanted_cpu(const struct event *event)
+{
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (cpu_is_wanted(cpu) && event_on_cpu(event, cpu) && cpu_is_online(cpu))
+			return true;
+	}
+	return false;
+}
+
+void check_events_work(const struct event_list *list)
+{
+	for (const struct event *event = list->events; event < list->events + list->count;
+	     event++) {
+		if (options.verbose)
+			describe_event(event);
+		if (!has_a_wanted_cpu(event))
+			die("cannot open %s: none of its CPUs is %s\n%s", event->name,
+			    options.cpus ? "online and in -C" : "online", "See lscpu.");
+		if (event_always_counts(event) && !really_counts(event->variants[0].attr))
+			die("the PMU opens %s, but does not count it\n" DEAD_PMU_REMEDY,
+			    event->name);
+	}
 }
 
 struct counter *open_counters(const struct event_list *list)
@@ -131,16 +176,7 @@ struct counter *open_counters(const struct event_list *list)
 	int nr_pmus;
 	const struct pmu *pmus = core_pmus(&nr_pmus);
 
-	for (int i = 0; i < list->count; i++) {
-		const struct event *event = &list->events[i];
-
-		if (options.verbose)
-			describe_event(event);
-		if (event_always_counts(event) && !really_counts(event->variants[0].attr))
-			die("the PMU opens %s, but does not count it\n" DEAD_PMU_REMEDY,
-			    event->name);
-	}
-
+	check_events_work(list);
 	for (int i = 0; i < nr_pmus; i++)
 		check_fit(list, perf_cpu_map__cpu(pmus[i].cpus ?: online, 0).cpu);
 
@@ -151,12 +187,18 @@ struct counter *open_counters(const struct event_list *list)
 	return counters;
 }
 
-/* A pinned event that has lost its counter reads as the end of a file. */
-static bool counts_on(const struct counter *counter, int cpu)
+static enum left_out state_on(const struct counter *counter, int cpu)
 {
-	__u64 count;
+	struct { __u64 count, enabled; } first, second;
+	int fd = counter->fds[cpu];
 
-	return counter->fds[cpu] >= 0 && read(counter->fds[cpu], &count, sizeof(count)) > 0;
+	if (fd < 0)
+		return event_on_cpu(counter->event, cpu) ? LEFT_OUT_LATE : LEFT_OUT_OTHER_PMU;
+	/* A pinned event that has lost its counter reads as the end of a file. */
+	if (read(fd, &first, sizeof(first)) <= 0 || read(fd, &second, sizeof(second)) <= 0)
+		return LEFT_OUT_NO_COUNTER;
+	/* The time of one whose CPU has been offline stands still. */
+	return first.enabled == second.enabled ? LEFT_OUT_STOPPED : COUNTED;
 }
 
 int cpus_counting(const struct counter *counter)
@@ -164,32 +206,43 @@ int cpus_counting(const struct counter *counter)
 	int count = 0;
 
 	for (int cpu = 0; cpu < possible_cpus(); cpu++)
-		count += counts_on(counter, cpu);
+		count += state_on(counter, cpu) == COUNTED;
 	return count;
 }
 
-void report_cpus_left_out(const struct counter *counter)
+void report_left_out(const struct event *event, const enum left_out *reasons)
 {
-	static const char * const reasons[] = {
-		"its PMU does not cover them",
-		"they came online after the start",
-		"other pinned events hold the counters",
+	static const char * const texts[NR_LEFT_OUT] = {
+		[LEFT_OUT_OTHER_PMU] = "its PMU does not cover them",
+		[LEFT_OUT_LATE] = "they came online after the start",
+		[LEFT_OUT_NO_COUNTER] = "other pinned events hold the counters",
+		[LEFT_OUT_STOPPED] = "they went offline on the way, or it lost its counter",
 	};
-	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
-	const char *lists[COUNT_OF(reasons)] = {};
+	const char *lists[NR_LEFT_OUT] = {};
 
-	for (int i = 0; i < perf_cpu_map__nr(online); i++) {
-		int cpu = perf_cpu_map__cpu(online, i).cpu;
-		int why = !event_on_cpu(counter->event, cpu) ? 0 : counter->fds[cpu] < 0 ? 1 : 2;
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		enum left_out why = reasons[cpu];
 
-		if (cpu_is_wanted(cpu) && !counts_on(counter, cpu))
+		if (why)
 			lists[why] = format_string("%s%s%d", lists[why] ?: "",
 						   lists[why] ? "," : "", cpu);
 	}
 
-	for (int why = 0; why < COUNT_OF(reasons); why++) {
+	for (int why = 0; why < NR_LEFT_OUT; why++) {
 		if (lists[why])
-			notice("%s was not counted on CPUs %s: %s", counter->event->name,
-			       format_cpus(perf_cpu_map__new(lists[why])), reasons[why]);
+			notice("%s was not counted on CPUs %s: %s", event->name,
+			       format_cpus(perf_cpu_map__new(lists[why])), texts[why]);
 	}
+}
+
+void report_cpus_left_out(const struct counter *counter)
+{
+	enum left_out *reasons = xalloc(possible_cpus(), sizeof(*reasons));
+
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (cpu_is_wanted(cpu) && cpu_is_online(cpu))
+			reasons[cpu] = state_on(counter, cpu);
+	}
+	report_left_out(counter->event, reasons);
+	free(reasons);
 }

@@ -10,7 +10,20 @@ struct counter {
 	int *fds;	/* for each possible CPU; -1 where it is not open */
 };
 
+/* Why a CPU's share of an event is not in its count. */
+enum left_out {
+	COUNTED,
+	LEFT_OUT_OTHER_PMU,
+	LEFT_OUT_LATE,
+	LEFT_OUT_NO_COUNTER,
+	LEFT_OUT_STOPPED,
+	NR_LEFT_OUT,
+};
+
+/* Exits if they have a gap, as CPU numbers then do not index per-CPU values. */
 int possible_cpus(void);
+
+bool cpu_is_online(int cpu);
 
 /* Returns a descriptor, or -errno. */
 int open_attr(struct perf_event_attr attr, int pid, int cpu, int group);
@@ -21,6 +34,12 @@ const char *open_remedy(const struct perf_event_attr *attr, int error);
 /* Does @attr, an event that any code must advance, move when this thread runs? */
 bool really_counts(struct perf_event_attr attr);
 
+/* Exits unless it opens.  Returns -1 if the CPU is offline. */
+int open_on_cpu(const struct event *event, struct perf_event_attr attr, int cpu);
+
+/* Exits if an event has no wanted CPU, or opens and then does not count. */
+void check_events_work(const struct event_list *list);
+
 /* Exits unless all of the events open, and fit the PMU together. */
 struct counter *open_counters(const struct event_list *list);
 
@@ -29,6 +48,9 @@ int cpus_counting(const struct counter *counter);
 
 /* Name the CPUs that are online now, and on which the event is not counting. */
 void report_cpus_left_out(const struct counter *counter);
+
+/* The same, given the reason for each possible CPU. */
+void report_left_out(const struct event *event, const enum left_out *reasons);
 
 #define DEAD_PMU_REMEDY	"In a virtual machine, see that the host's PMU works and is passed on."
 

@@ -204,6 +204,7 @@ static void apply_modifiers(struct event *event, const char *letters)
 		/* perf leaves guests out, but forgets to with some modifiers. */
 		attr->exclude_host = guest && !host;
 		attr->exclude_guest = !guest && (host || user || !*letters);
+		attr->pinned = !!strchr(letters, 'D');
 	}
 }
 
@@ -247,13 +248,26 @@ struct event_list parse_events(const char *text)
 	return list;
 }
 
+void refuse_repeated_events(const struct event_list *list)
+{
+	for (int i = 0; i < list->count; i++) {
+		for (int j = 0; j < i; j++) {
+			if (!strcmp(list->events[i].name, list->events[j].name))
+				die_usage("the event %s is given twice", list->events[i].name);
+		}
+	}
+}
+
+bool variant_covers(const struct variant *variant, int cpu)
+{
+	return !variant->cpus || perf_cpu_map__has(variant->cpus, (struct perf_cpu){ cpu });
+}
+
 const struct perf_event_attr *event_on_cpu(const struct event *event, int cpu)
 {
 	for (int i = 0; i < event->nr_variants; i++) {
-		const struct variant *variant = &event->variants[i];
-
-		if (!variant->cpus || perf_cpu_map__has(variant->cpus, (struct perf_cpu){ cpu }))
-			return &variant->attr;
+		if (variant_covers(&event->variants[i], cpu))
+			return &event->variants[i].attr;
 	}
 	return NULL;
 }

@@ -23,6 +23,11 @@ struct event_list {
 /* A mistake in @text is a usage error. */
 struct event_list parse_events(const char *text);
 
+/* Results are keyed by name, so a repeat is a usage error. */
+void refuse_repeated_events(const struct event_list *list);
+
+bool variant_covers(const struct variant *variant, int cpu);
+
 /* How @cpu counts the event, or NULL if it does not. */
 const struct perf_event_attr *event_on_cpu(const struct event *event, int cpu);
 

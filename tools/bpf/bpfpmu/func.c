@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu func: what do these functions cost? */
 #include <stdlib.h>
-#include <string.h>
 
 #include "commands.h"
 #include "func_print.h"
@@ -88,19 +87,6 @@ static void report(double seconds, bool last)
 	free(results);
 }
 
-static void check_events(void)
-{
-	if (events.count > MAX_EVENTS)
-		die_usage("%d events are more than the limit of %d", events.count, MAX_EVENTS);
-
-	for (int i = 0; i < events.count; i++) {
-		for (int j = 0; j < i; j++) {
-			if (!strcmp(events.events[i].name, events.events[j].name))
-				die_usage("the event %s is given twice", events.events[i].name);
-		}
-	}
-}
-
 int func_main(int argc, char **argv)
 {
 	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION | TAKES_VMLINUX | TAKES_FUNC, usage);
@@ -110,7 +96,9 @@ int func_main(int argc, char **argv)
 		die_usage("-x has no place for --hist\nUse --json.");
 
 	events = parse_events(options.events ?: "cycles,instructions");
-	check_events();
+	if (events.count > MAX_EVENTS)
+		die_usage("%d events are more than the limit of %d", events.count, MAX_EVENTS);
+	refuse_repeated_events(&events);
 	session_prepare();
 	counters = open_counters(&events);
 	targets = find_targets(options.words, options.nr_words);
@@ -127,7 +115,10 @@ int func_main(int argc, char **argv)
 		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
 	}
 
-	return session_run(&skel->data_follow->follow, skel->maps.followed,
-			   targets.nr_functions == 1 ? targets.functions->name :
-			   format_string("%d functions", targets.nr_functions), report);
+	return session_run(&(struct session){
+		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
+		.what = targets.nr_functions == 1 ? targets.functions->name :
+			format_string("%d functions", targets.nr_functions),
+		.report = report,
+	});
 }

@@ -6,20 +6,9 @@
 
 #include "func_print.h"
 #include "options.h"
+#include "ratios.h"
 
 #define BAR_WIDTH	40
-
-static const struct ratio {
-	int of, per;	/* PERF_COUNT_HW_* */
-	const char *key, *unit;
-	bool percent;
-} ratios[] = {
-	{ PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, "ipc", "insn per cycle", false },
-	{ PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, "cache_miss_rate",
-	  "of cache refs", true },
-	{ PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branch_miss_rate",
-	  "of branches", true },
-};
 
 static const struct event_list *events;
 static const bool *counting;
@@ -33,28 +22,17 @@ struct figures {
 	double ratio_value;
 };
 
-static bool same_rings(const struct event *left, const struct event *right)
-{
-	const struct perf_event_attr *a = &left->variants[0].attr, *b = &right->variants[0].attr;
-
-	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
-}
-
 static void find_ratio(struct figures *figures, const struct func_result *result, int event)
 {
-	const struct event *upper = &events->events[event];
 	const struct cell *cell = &result->cells[event];
 
-	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
-		for (int i = 0; event_is(upper, ratio->of) && i < events->count; i++) {
-			const struct cell *lower = &result->cells[i];
+	for (int i = 0; i < events->count; i++) {
+		const struct ratio *ratio = ratio_of(&events->events[event], &events->events[i]);
+		const struct cell *lower = &result->cells[i];
 
-			if (event_is(&events->events[i], ratio->per) &&
-			    same_rings(upper, &events->events[i]) && lower->total &&
-			    lower->counted == cell->counted) {
-				figures->ratio = ratio;
-				figures->ratio_value = (double)cell->total / lower->total;
-			}
+		if (ratio && lower->total && lower->counted == cell->counted) {
+			figures->ratio = ratio;
+			figures->ratio_value = (double)cell->total / lower->total;
 		}
 	}
 }
@@ -134,7 +112,7 @@ static void print_json(const struct func_result *result, double seconds)
 		print_json_event(result, i);
 	json_close('}');
 
-	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
+	for (const struct ratio *ratio = ratios; ratio < ratios + NR_RATIOS; ratio++) {
 		for (int i = 0; i < events->count; i++) {
 			struct figures figures = figures_of(result, i);
 
@@ -198,7 +176,6 @@ static void print_hist(const struct func_result *result, int event)
 static void print_table_event(const struct func_result *result, int event, int width)
 {
 	struct figures figures = figures_of(result, event);
-	const struct ratio *ratio = figures.ratio;
 
 	out("  ");
 	out_text(events->events[event].name, width);
@@ -206,9 +183,8 @@ static void print_table_event(const struct func_result *result, int event, int w
 	if (figures.counted)
 		out(" %13s %11s %9s %9s", figures.self, or_else(figures.mean, "-"),
 		    or_else(figures.min, "-"), or_else(figures.max, "-"));
-	if (ratio)
-		out("  # %.2f%s %s", figures.ratio_value * (ratio->percent ? 100 : 1),
-		    ratio->percent ? "%" : "", ratio->unit);
+	if (figures.ratio)
+		out_ratio(figures.ratio, figures.ratio_value);
 	if (figures.counted && figures.percent < 100)
 		out("  (%.2f%% of calls)", figures.percent);
 	out("\n");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bpfpmu: hardware counters and branch records, per function. */
+/* bpfpmu: hardware counters and branch records, through BPF. */
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +13,7 @@ static const struct {
 } commands[] = {
 	{ "func", func_main, "what a function costs: calls, cycles, instructions, misses" },
 	{ "why", why_main, "why a kernel function fails: the branches, and the deciding line" },
+	{ "stat", stat_main, "counts and IPC of tasks, CPUs or cgroups, on shared counters" },
 	{ "check", check_main, "what this kernel, CPU and user can do" },
 	{ }
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line.  See options.h. */
+#include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -14,9 +15,14 @@
 struct options options;
 
 enum {
-	OPT_BRANCHES = UCHAR_MAX + 1,
+	OPT_ATTR_MAP = UCHAR_MAX + 1,
+	OPT_BRANCHES,
 	OPT_ERRNO,
 	OPT_HIST,
+	OPT_PER_CPU,
+	OPT_PER_PROCESS,
+	OPT_PER_THREAD,
+	OPT_PROMETHEUS,
 	OPT_RAW,
 	OPT_TIMEOUT,
 	OPT_VMLINUX,
@@ -33,6 +39,12 @@ static const struct {
 	{ OPT_RAW, "raw", NULL, TAKES_FUNC, "leave the probes' own cost in" },
 	{ OPT_ERRNO, "errno", "NAME", TAKES_WHY, "only this error" },
 	{ OPT_BRANCHES, "branches", "KINDS", TAKES_WHY, "as for perf record -j (any)" },
+	{ OPT_PER_PROCESS, "per-process", NULL, TAKES_STAT, "a row for each process" },
+	{ OPT_PER_THREAD, "per-thread", NULL, TAKES_STAT, "a row for each thread" },
+	{ OPT_PER_CPU, "per-cpu", NULL, TAKES_STAT, "a row for each CPU" },
+	{ 'G', "cgroup", "CGROUPS", TAKES_STAT, "a row for each of these cgroups" },
+	{ OPT_PROMETHEUS, "prometheus", "FILE", TAKES_STAT, "keep the totals in a file too" },
+	{ OPT_ATTR_MAP, "attr-map", "PATH", TAKES_STAT, "where sessions find each other" },
 	{ OPT_VMLINUX, "vmlinux", "FILE", TAKES_VMLINUX, "the kernel's debug file" },
 	{ 'p', "pid", "PIDS", TAKES_SESSION, "these processes and their new children" },
 	{ 'a', "all-cpus", NULL, TAKES_SESSION, "all tasks, even with a command" },
@@ -93,8 +105,12 @@ static void add_pids(char *list)
 static void set_cpus(const char *list)
 {
 	int last = libbpf_num_possible_cpus() - 1;
+	bool valid = *list && strspn(list, "0123456789,-") == strlen(list);
 
-	if (*list && strspn(list, "0123456789,-") == strlen(list))
+	/* libperf would take hours to spell out a range such as 0-2000000000. */
+	for (const char *c = list; valid && *c; c++)
+		valid = !isdigit(*c) || strtol(c, NULL, 10) <= last;
+	if (valid)
 		options.cpus = perf_cpu_map__new(list);
 	if (!options.cpus || perf_cpu_map__max(options.cpus).cpu > last)
 		die_usage("-C takes a list such as 0,2-3 of the CPUs up to %d, not '%s'", last,
@@ -108,6 +124,18 @@ static void set_format(enum format format)
 	options.format = format;
 }
 
+static void set_split(enum stat_split split)
+{
+	if (options.split && options.split != split)
+		die_usage("--per-process and --per-thread do not go together");
+	options.split = split;
+}
+
+static void append(char **list, char *more)
+{
+	*list = *list ? format_string("%s,%s", *list, more) : more;
+}
+
 static void apply(int code, char *value)
 {
 	switch (code) {
@@ -118,8 +146,10 @@ static void apply(int code, char *value)
 		set_cpus(value);
 		break;
 	case 'e':
-		options.events = options.events ? format_string("%s,%s", options.events, value) :
-						  value;
+		append(&options.events, value);
+		break;
+	case 'G':
+		append(&options.cgroups, value);
 		break;
 	case 'I':
 		options.interval_ms = parse_ms("-I", value);
@@ -142,6 +172,9 @@ static void apply(int code, char *value)
 		set_format(FORMAT_CSV);
 		options.separator = strcmp(value, "\\t") ? value : "\t";
 		break;
+	case OPT_ATTR_MAP:
+		options.attr_map = value;
+		break;
 	case OPT_BRANCHES:
 		options.branches = value;
 		break;
@@ -150,6 +183,18 @@ static void apply(int code, char *value)
 		break;
 	case OPT_HIST:
 		options.hist = true;
+		break;
+	case OPT_PER_CPU:
+		options.per_cpu = true;
+		break;
+	case OPT_PER_PROCESS:
+		set_split(SPLIT_PROCESS);
+		break;
+	case OPT_PER_THREAD:
+		set_split(SPLIT_THREAD);
+		break;
+	case OPT_PROMETHEUS:
+		options.prometheus = value;
 		break;
 	case OPT_RAW:
 		options.raw = true;
@@ -212,7 +257,7 @@ void parse_options(int argc, char **argv, unsigned int takes, const char *usage)
 
 	if (options.nr_pids && options.all_tasks)
 		die_usage("-p and -a do not go together");
-	if (!options.nr_pids && (options.cpus || !options.command))
+	if (!options.nr_pids && (options.cpus || options.cgroups || !options.command))
 		options.all_tasks = true;
 	if (!options.verbose)
 		libbpf_set_print(NULL);

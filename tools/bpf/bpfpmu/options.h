@@ -7,6 +7,7 @@
 #include <perf/cpumap.h>
 
 #include "output.h"
+#include "stat.h"
 
 /* Which options a command takes, beyond -o, --json, -v and -h. */
 enum option_set {
@@ -15,6 +16,7 @@ enum option_set {
 	TAKES_VMLINUX	= 4,
 	TAKES_FUNC	= 8,
 	TAKES_WHY	= 16,
+	TAKES_STAT	= 32,
 };
 
 struct options {
@@ -26,7 +28,7 @@ struct options {
 	pid_t *pids;
 	int nr_pids;
 	struct perf_cpu_map *cpus;	/* NULL without -C */
-	bool all_tasks;			/* -a, -C, or neither -p nor a command */
+	bool all_tasks;			/* -a; or without -p: -C, -G or no command */
 	int interval_ms, timeout_ms;
 
 	enum format format;
@@ -36,6 +38,11 @@ struct options {
 	const char *vmlinux;
 	bool raw, hist;
 	const char *errno_name, *branches;
+
+	char *cgroups;			/* every -G, joined by commas */
+	enum stat_split split;
+	bool per_cpu;
+	const char *attr_map, *prometheus;
 };
 
 extern struct options options;

@@ -188,10 +188,10 @@ static int sooner(int ms, long long deadline, long long now)
 	return deadline && (ms < 0 || left < ms) ? left : ms;
 }
 
-int session_run(struct follow *follow, struct bpf_map *followed, const char *what,
-		void (*report)(double seconds, bool last))
+int session_run(const struct session *session)
 {
-	long long start, now = 0, next = options.interval_ms;
+	long long start, now = 0, next = options.interval_ms, next_drain = session->drain_ms;
+	struct follow *follow = session->follow;
 	int status = -1;
 
 	output_open(options.output, options.separator);
@@ -201,17 +201,21 @@ int session_run(struct follow *follow, struct bpf_map *followed, const char *wha
 	for (int cpu = 0; cpu < possible_cpus() && cpu < FOLLOW_MAX_CPUS; cpu++)
 		follow->skip_cpu[cpu] = !cpu_is_wanted(cpu);
 	for (int i = 1; i <= options.nr_pids; i++)
-		mark(followed, polled[i].fd, FOLLOW_NOW);
+		mark(session->followed, polled[i].fd, FOLLOW_NOW);
+	if (session->start)
+		session->start();
 	follow->started = true;
-	notice("attached to %s%s", what,
+	notice("attached to %s%s", session->what,
 	       options.command || options.timeout_ms ? "" : "; Ctrl-C ends");
 
 	start = now_ms();
 	if (options.command)
-		start_command(followed);
+		start_command(session->followed);
 
 	while (status < 0) {
-		status = wait_a_while(sooner(sooner(-1, next, now), options.timeout_ms, now));
+		int ms = sooner(sooner(-1, next, now), next_drain, now);
+
+		status = wait_a_while(sooner(ms, options.timeout_ms, now));
 		now = now_ms() - start;
 
 		if (status < 0 && options.timeout_ms && now >= options.timeout_ms) {
@@ -219,14 +223,18 @@ int session_run(struct follow *follow, struct bpf_map *followed, const char *wha
 				kill(child, SIGTERM);
 			status = 0;
 		} else if (status < 0 && next && now >= next) {
-			report(now / 1e3, false);
+			session->report(now / 1e3, false);
 			output_flush();
 			now = now_ms() - start;
 			next = now - now % options.interval_ms + options.interval_ms;
+		} else if (status < 0 && next_drain && now >= next_drain) {
+			session->drain();
+			now = now_ms() - start;
+			next_drain = now + session->drain_ms;
 		}
 	}
 
-	report(now / 1e3, true);
+	session->report(now / 1e3, true);
 	output_flush();
 	if (follow->tasks_missed)
 		notice("%llu new tasks were not followed, for lack of memory",

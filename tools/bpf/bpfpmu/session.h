@@ -13,12 +13,22 @@ void session_prepare(void);
 /* Exit with what to do, if a step in loading the BPF programs has given @error. */
 void check_load(int error);
 
-/*
- * The probes are attached: say so with @what, and run.  @report gets the seconds
- * since the start, at each interval and at the end.  Returns the exit status.
- */
-int session_run(struct follow *follow, struct bpf_map *followed, const char *what,
-		void (*report)(double seconds, bool last));
+struct session {
+	struct follow *follow;
+	struct bpf_map *followed;
+	const char *what;		/* has been attached to */
+
+	/* Gets the seconds since the start, at each interval and at the end. */
+	void (*report)(double seconds, bool last);
+
+	/* These are optional. */
+	void (*start)(void);		/* just before any task is followed */
+	void (*drain)(void);		/* between reports, every @drain_ms */
+	int drain_ms;
+};
+
+/* The probes are attached: say so, and run.  Returns the exit status. */
+int session_run(const struct session *session);
 
 /* Wait for the programs that are running now to finish. */
 void wait_for_programs(void);

@@ -2,6 +2,7 @@
 /* Errors, memory and small files.  See util.h. */
 #include <ctype.h>
 #include <errno.h>
+#include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,6 +137,23 @@ bool parse_number(const char *text, __u64 *value)
 const char *sysfs(void)
 {
 	return getenv("SYSFS_PATH") ?: "/sys";
+}
+
+char *find_mount(const char *type)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent *mount;
+	char *path = NULL;
+
+	if (!mounts)
+		return NULL;
+
+	while (!path && (mount = getmntent(mounts))) {
+		if (!strcmp(mount->mnt_type, type))
+			path = format_string("%s", mount->mnt_dir);
+	}
+	endmntent(mounts);
+	return path;
 }
 
 const char *tracefs(void)

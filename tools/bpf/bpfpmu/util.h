@@ -45,6 +45,9 @@ bool parse_number(const char *text, __u64 *value);
 /* Where sysfs is.  SYSFS_PATH overrides it, as for perf. */
 const char *sysfs(void);
 
+/* Where the first file system of this type is mounted, or NULL. */
+char *find_mount(const char *type);
+
 /* Where tracefs is, or NULL. */
 const char *tracefs(void);
 

@@ -255,5 +255,8 @@ int why_main(int argc, char **argv)
 	find_vmlinux();
 	attach(settings);
 
-	return session_run(&skel->data_follow->follow, skel->maps.followed, function->name, report);
+	return session_run(&(struct session){
+		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
+		.what = function->name, .report = report,
+	});
 }

@@ -92,6 +92,15 @@ void need_lbr(void)
 	need_event("an LBR", LBR_EVENT(BRANCH(ANY) | BRANCH(KERNEL)));
 }
 
+bool lbr_has_call_stack(void)
+{
+	int fd = open_own(LBR_EVENT(BRANCH(USER) | BRANCH(CALL_STACK), USER_ONLY));
+
+	if (fd >= 0)
+		close(fd);
+	return fd != -EOPNOTSUPP;
+}
+
 __u64 slack(__u64 count)
 {
 	const char *exact = getenv("BPF_PMU_EXACT");

@@ -40,6 +40,9 @@ void move_to_cpu(int cpu);
 void need_pmu(void);
 void need_lbr(void);
 
+/* AMD's recorder has no such mode. */
+bool lbr_has_call_stack(void);
+
 /*
  * How far a count of about @count may be out.  Real CPUs count a little extra
  * at each interrupt; BPF_PMU_EXACT=1 in the environment allows for none.

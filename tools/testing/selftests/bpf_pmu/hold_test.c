@@ -229,6 +229,9 @@ TEST_F(probe, can_be_detached_while_it_holds)
 
 TEST_F(probe, leaves_a_call_stack_running)
 {
+	if (!lbr_has_call_stack())
+		SKIP(return, "the LBR has no call-stack mode");
+
 	use(LOAD(hold, self->late));
 	ASSERT_GE(open_own(LBR_EVENT(BRANCH(USER) | BRANCH(CALL_STACK), USER_ONLY)), 0);
 	attach_named(self->late);

@@ -146,6 +146,9 @@ TEST_F(lbr, filters)
 
 TEST_F(lbr, call_stack)
 {
+	if (!lbr_has_call_stack())
+		SKIP(return, "the LBR has no call-stack mode");
+
 	check_walk(_metadata, BRANCH(USER) | BRANCH(CALL_STACK), WHOLE, "2");
 }
 

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The pinned map through which sessions find each other.  See <perf/bpf_perf.h>. */
+#ifndef __BPERF_ATTR_MAP_H
+#define __BPERF_ATTR_MAP_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct bperf_attr_map {
+	/* The caller sets these. */
+	const char *path;	/* the user's choice, or NULL */
+	const char *sysfs;	/* where that is mounted */
+	unsigned int key_size;	/* that of struct perf_event_attr */
+	void (*warn)(const char *why);	/* of what is passed over */
+
+	/* After a failure, its cause: no capital, no full stop. */
+	char why[PATH_MAX + 128];
+	bool gave_up;
+};
+
+/*
+ * Open the map, or create and pin it.  Returns its descriptor, or -1.
+ *
+ * Without a path it is perf_attr_map or, if that is something else,
+ * perf_attr_map_<key_size>.  Root or the user must own both it and its mount, which
+ * is /sys/fs/bpf or else any other bpffs.
+ */
+int bperf_attr_map_open(struct bperf_attr_map *map);
+
+/*
+ * Lock the map @fd, until flock(LOCK_UN).  The lock is system-wide, so be brief.
+ * Returns false if it stays taken.
+ */
+bool bperf_attr_map_lock(struct bperf_attr_map *map, int fd);
+
+#endif /* __BPERF_ATTR_MAP_H */
