@@ -75,10 +75,10 @@ uint64_t pmu_clock(const struct x86_pmu *pmu)
 	return pmu->clock + ((pmu->tally - pmu->bias) >> 32);
 }
 
-/* Version 4 freezes by status bits, earlier ones by clearing the enables. */
+/* AMD and version 4 freeze by status bits, earlier ones by clearing the enables. */
 static void pmu_freeze(CPUX86State *env)
 {
-	bool by_status = env_archcpu(env)->pmu_version >= 4;
+	bool by_status = env_archcpu(env)->pmu_version >= 4 || pmu_kind(env) == PMU_AMD;
 	struct x86_pmu *pmu = &env->pmu;
 
 	if (pmu->debugctl & DEBUGCTL_FREEZE_LBR) {
@@ -100,14 +100,22 @@ static void pmu_freeze(CPUX86State *env)
 static void pmu_raise_pmi(CPUX86State *env)
 {
 	bool locked = qemu_mutex_iothread_locked();
+	CPUState *cs = env_cpu(env);
+	uint32_t can_do_io = cs->can_do_io;
 
 	pmu_freeze(env);
 
+	/*
+	 * -icount lets only I/O raise an interrupt inside a block, so that runs repeat.
+	 * This one depends on nothing but the guest's own instructions.
+	 */
+	cs->can_do_io = 1;
 	if (!locked)
 		qemu_mutex_lock_iothread();
-	apic_deliver_pmi(env_archcpu(env)->apic_state);
+	apic_deliver_pmi(env_archcpu(env)->apic_state, pmu_kind(env) != PMU_AMD);
 	if (!locked)
 		qemu_mutex_unlock_iothread();
+	cs->can_do_io = can_do_io;
 }
 
 /* Empty the tally; raise a PMI if that calls for one, or if @pmi. */
@@ -164,7 +172,7 @@ void helper_pmu_branch(CPUX86State *env, uint32_t kind)
 	bool pmi;
 
 	if (kind != PMU_JCC_NOT_TAKEN)
-		pmu_lbr_record(env, kind);
+		pmu_lbr_record(env, kind, env->pmu.user);
 
 	pmi = pmu_add(&env->pmu, kind, 1);
 	if ((env->pmu.events & PMU_BRANCH_MISS) && pmu_mispredicts(env, kind))
@@ -197,6 +205,8 @@ void x86_pmu_msr_access(CPUX86State *env)
  */
 void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn)
 {
+	bool from_user = env->pmu.user;
+
 	if (!(env->hflags & HF_PMU_MASK))
 		return;
 
@@ -210,5 +220,5 @@ void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn)
 	/* The handler's ring pays for the delivery. */
 	pmu_flush(env, false);
 	env->pmu.tally += PMU_COST(0, PMU_CYCLES_FAR);
-	pmu_lbr_record(env, PMU_FAR);
+	pmu_lbr_record(env, PMU_FAR, from_user);
 }

@@ -11,9 +11,12 @@
 #define SELECT_INT		BIT_ULL(20)
 #define SELECT_ANY_THREAD	BIT_ULL(21)
 #define SELECT_ENABLE		BIT_ULL(22)
+#define SELECT_AMD_GUEST	BIT_ULL(40)
+#define SELECT_AMD_HOST		BIT_ULL(41)
 /* The rest name the event: code, unit mask, edge, inv, cmask and TSX bits. */
 #define SELECT_CONTROLS		(SELECT_USR | SELECT_OS | SELECT_PIN | \
-				 SELECT_INT | SELECT_ANY_THREAD | SELECT_ENABLE)
+				 SELECT_INT | SELECT_ANY_THREAD | SELECT_ENABLE | \
+				 SELECT_AMD_GUEST | SELECT_AMD_HOST)
 
 /*
  * An event code that no CPU has.  Its counters obey only their own enable bit,
@@ -33,11 +36,13 @@
 			 PMU_REL_JMP | PMU_IND_JMP)
 #define ALL_BRANCHES	(NEAR_TAKEN | PMU_JCC_NOT_TAKEN | PMU_FAR)
 
-/* The clock never changes speed, so reference cycles are cycles. */
-static const struct {
+struct event_code {
 	uint64_t code;
 	unsigned int events;
-} general_events[] = {
+};
+
+/* The clock never changes speed, so reference cycles are cycles. */
+static const struct event_code intel_events[] = {
 	{ 0x003c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.THREAD_P */
 	{ 0x013c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.REF_XCLK */
 	{ 0x00c0, PMU_INSTRUCTION },	/* INST_RETIRED.ANY_P */
@@ -53,9 +58,25 @@ static const struct {
 	{ 0x10c4, PMU_JCC_NOT_TAKEN },
 	{ 0x20c4, NEAR_TAKEN },
 	{ 0x40c4, PMU_FAR },
-	{ 0x01ff, PMU_INSTRUCTION },	/* CODE_FREE_RUNNING */
+	{ }
+};
+
+static const struct event_code amd_events[] = {
+	{ 0x0076, PMU_CYCLE },
+	{ 0x100000120, PMU_CYCLE },	/* at the P0 frequency */
+	{ 0x00c0, PMU_INSTRUCTION },
+	{ 0xff60, PMU_CACHE_REFERENCE },
+	{ 0x0964, PMU_CACHE_MISS },
+	{ 0x00c2, ALL_BRANCHES },
+	{ 0x00c3, PMU_BRANCH_MISS },
+	{ }
+};
+
+static const struct event_code free_running_events[] = {
+	{ 0x01ff, PMU_INSTRUCTION },
 	{ 0x02ff, PMU_MSR_ACCESS },
 	{ 0x03ff, NEAR_TAKEN },
+	{ }
 };
 
 static const unsigned int fixed_events[PMU_NR_FIXED] = {
@@ -80,24 +101,29 @@ static void report_not_modelled(uint64_t code)
 	g_mutex_unlock(&reported_lock);
 }
 
-static unsigned int select_events(uint64_t select)
+static unsigned int select_events(CPUX86State *env, uint64_t select)
 {
+	const struct event_code *known = pmu_kind(env) == PMU_AMD ? amd_events : intel_events;
 	uint64_t code = select & ~SELECT_CONTROLS;
 
-	if (!(select & SELECT_ENABLE))
+	/* All that runs here is taken for the host. */
+	if (!(select & SELECT_ENABLE) ||
+	    (select & (SELECT_AMD_GUEST | SELECT_AMD_HOST)) == SELECT_AMD_GUEST)
 		return 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(general_events); i++) {
-		if (general_events[i].code == code)
-			return general_events[i].events;
+	if ((code & SELECT_CODE) == CODE_FREE_RUNNING)
+		known = free_running_events;
+	for (; known->events; known++) {
+		if (known->code == code)
+			return known->events;
 	}
 	report_not_modelled(code);
 	return 0;
 }
 
-static void program_general(struct pmu_counter *c)
+static void program_general(CPUX86State *env, struct pmu_counter *c)
 {
-	c->events = select_events(c->select);
+	c->events = select_events(env, c->select);
 	c->in_ring[false] = c->select & SELECT_OS;
 	c->in_ring[true] = c->select & SELECT_USR;
 	c->interrupts = c->select & SELECT_INT;
@@ -132,7 +158,7 @@ void pmu_reprogram(CPUX86State *env)
 		if (!enabled && (c->select & SELECT_CODE) != CODE_FREE_RUNNING)
 			c->events = 0;
 		else if (i < PMU_NR_GENERAL)
-			program_general(c);
+			program_general(env, c);
 		else
 			program_fixed(c, i - PMU_NR_GENERAL, pmu->fixed_ctrl);
 		pmu->events |= c->events;
@@ -140,7 +166,7 @@ void pmu_reprogram(CPUX86State *env)
 	pmu_rebias(env);
 
 	env->hflags &= ~(HF_PMU_MASK | HF_PMU_CACHE_MASK);
-	if (pmu->events || (pmu->debugctl & DEBUGCTL_LBR))
+	if (pmu->events || pmu_lbr_enabled(env))
 		env->hflags |= HF_PMU_MASK;
 	if (pmu->events & (PMU_CACHE_REFERENCE | PMU_CACHE_MISS))
 		env->hflags |= HF_PMU_CACHE_MASK;

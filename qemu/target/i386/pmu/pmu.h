@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An Intel PMU and LBR for TCG, with the registers of Skylake.
+ * A PMU and LBR for TCG, with the registers of Skylake, of a later Intel CPU, or
+ * of Zen 4.
  *
  *	translate.c.inc	makes translated code tally instructions and cycles
  *	count.c		moves the tally into the counters and raises the PMI
  *	events.c	says what an event select counts
  *	lbr.c		records branches
  *	misses.c	a data cache and a branch predictor, to count their misses
- *	regs.c		CPUID, the MSRs and RDPMC
+ *	cpuid.c		chooses among those three, and tells the guest
+ *	regs.c		the MSRs and RDPMC
  *	int3.c		mends a race of TCG's that attaching a probe runs into
  *
  * Everything runs in the vCPU's thread and needs no lock of its own.
@@ -16,6 +18,12 @@
 #define I386_PMU_H
 
 #include "cpu.h"
+
+enum pmu_kind {
+	PMU_SKYLAKE,
+	PMU_ARCH_LBR,
+	PMU_AMD,
+};
 
 /* What the model can tell apart.  A counter selects any set of these. */
 enum pmu_event {
@@ -50,6 +58,8 @@ enum pmu_event {
 #define PMU_COUNTER_BITS	48
 #define PMU_COUNTER_MASK	MAKE_64BIT_MASK(0, PMU_COUNTER_BITS)
 
+#define PMU_AMD_LBR_DEPTH	16
+
 #define DEBUGCTL_LBR		BIT_ULL(0)
 #define DEBUGCTL_FREEZE_LBR	BIT_ULL(11)
 #define DEBUGCTL_FREEZE_PMC	BIT_ULL(12)
@@ -69,8 +79,16 @@ static inline bool pmu_in_user(const CPUX86State *env)
 	return env->hflags & HF_CPL_MASK;
 }
 
+static inline enum pmu_kind pmu_kind(CPUX86State *env)
+{
+	if (IS_AMD_CPU(env))
+		return PMU_AMD;
+	return env_archcpu(env)->pmu_version >= 5 ? PMU_ARCH_LBR : PMU_SKYLAKE;
+}
+
 /* For the rest of QEMU. */
 bool x86_pmu_present(CPUX86State *env);
+bool x86_pmu_realize(CPUX86State *env, Error **errp);
 void x86_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 		   uint32_t *ecx, uint32_t *edx);
 bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val);
@@ -85,7 +103,8 @@ void x86_recheck_int3(CPUX86State *env, uintptr_t retaddr);
 void pmu_rebias(CPUX86State *env);
 void pmu_reprogram(CPUX86State *env);
 uint64_t pmu_clock(const struct x86_pmu *pmu);
-void pmu_lbr_record(CPUX86State *env, enum pmu_event kind);
+bool pmu_lbr_enabled(CPUX86State *env);
+void pmu_lbr_record(CPUX86State *env, enum pmu_event kind, bool from_user);
 bool pmu_cache_misses(struct pmu_cache *cache, uint64_t address);
 bool pmu_mispredicts(CPUX86State *env, enum pmu_event kind);
 

@@ -27,7 +27,8 @@ struct pmu_counter {
 };
 
 struct pmu_lbr {
-	uint64_t select;
+	uint64_t select;	/* the filter; on Intel's architectural LBR, all of _CTL */
+	uint64_t amd_config;	/* DbgExtnCfg */
 	uint64_t tos;
 	uint64_t from[PMU_LBR_DEPTH];
 	uint64_t to[PMU_LBR_DEPTH];
