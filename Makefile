@@ -16,9 +16,11 @@ define HELP
 Commands:
   make run              install what is missing, build, boot, run the samples and bpfpmu
   make test             the same set-up, then lint and tests
-  make test-full        also compile each patch, and compare with the stock kernel
+  make test-full        also the slow suites, and those that need the stock kernel
   make guest CMD='...'  run a shell command in the guest; without CMD, a shell
   make bench            measure stock and ours side by side; JSON=1 for JSON
+  make install          install bpfpmu and qemu-pmu; or install-tool, install-emulator
+  make deb              package bpfpmu, in build/deb/
   make -s image         build the kernel and print the path of its image
   make tree             only apply the series, in build/linux
   make save             write work in build/linux and build/qemu/src back here
@@ -29,11 +31,14 @@ Variables:
   KERNEL=release|debug|stock   the kernel to build and boot (release)
   SMP=N                        the guest's CPUs, 1 to 8 (2)
   APPEND='...'                 more for the kernel's command line
-  PMU=on|off|v3|dead           the PMU, none, perfmon v3, or one that counts nothing
-  ACCEL=tcg|kvm                with kvm, the host's own PMU (tcg)
+  PMU=on|v3|arch|amd           Skylake's PMU, an older or a newer Intel's, or AMD's
+  PMU=off|dead                 none, or one that counts nothing
+  ACCEL=tcg|icount|kvm         icount: time goes by instructions; kvm: the host's PMU
   TIMEOUT=SECONDS              how long the guest may run (600)
   LINUX=PATH                   your own Linux 6.12.y, tree or tarball
   QEMU_SRC=PATH                your own QEMU 7.2.y, tree or tarball
+  IMAGE=FILE [INITRD=FILE]     with make guest: boot a kernel of your own
+  PREFIX=DIR DESTDIR=DIR       with make install (/usr/local)
   JOBS=N                       parallel jobs (one per CPU)
   SUITES='...'                 with make test: only these files of tests/
   SIGNOFF=1                    with make series: add your Signed-off-by
@@ -55,13 +60,18 @@ bench: packages
 
 guest-parts: packages
 	@$(SCRIPTS)/qemu.sh
-	@$(SCRIPTS)/kernel.sh >/dev/null
+	@[ -n "$$IMAGE" ] || $(SCRIPTS)/kernel.sh >/dev/null
 	@$(SCRIPTS)/programs.sh
 
 image: packages
 	@$(SCRIPTS)/kernel.sh
 
-tree series: packages
+install: install-tool install-emulator
+
+install-tool install-emulator: packages
+	@$(SCRIPTS)/install.sh $(@:install-%=%)
+
+deb tree series: packages
 	@$(SCRIPTS)/$@.sh
 
 save:
@@ -69,7 +79,7 @@ save:
 	@$(SCRIPTS)/save.sh
 
 test test-full:
-	@$(SCRIPTS)/deps.sh test
+	@$(SCRIPTS)/deps.sh $@
 	@$(TOP)tests/run.sh $@
 
 packages:
@@ -77,6 +87,7 @@ packages:
 	@$(SCRIPTS)/deps.sh
 
 clean:
-	@$(RM) -r $(addprefix $(TOP)build/,bench bin logs obj programs qemu/obj series stock/obj tests)
+	@$(RM) -r $(addprefix $(TOP)build/,bench bin deb logs obj other programs qemu/obj series stock/obj tests)
 
-.PHONY: help run guest bench guest-parts image tree series save test test-full packages clean
+.PHONY: help run guest bench guest-parts image install install-tool install-emulator deb
+.PHONY: tree series save test test-full packages clean

@@ -14,18 +14,27 @@ esac
 bench="pmu_bench --emulated"
 [ "${ACCEL:-tcg}" != kvm ] || bench=pmu_bench
 
+# in_guest KERNEL COMMAND-LINE COMMAND
+in_guest() {
+	KERNEL=$1 APPEND="$2 ${APPEND:-}" TIMEOUT=${TIMEOUT:-1800} "$TOP/scripts/guest.sh" "$3"
+}
+
 # measure KERNEL BOOT COMMAND-LINE [PART...]
 measure() {
-	KERNEL=$1 APPEND="$3 ${APPEND:-}" "$TOP/scripts/guest.sh" \
-		"echo version \$(uname -r)
-		 echo mitigations \$(dmesg | grep -o -e 'V2 : Mitigation: .*' -e 'return thunk: .*')
-		 $bench ${*:4}" >"$out.new/$1-$2.txt"
+	in_guest "$1" "$3" "echo version \$(uname -r)
+		echo mitigations \$(dmesg | grep -o -e 'V2 : Mitigation: .*' -e 'return thunk: .*')
+		$bench ${*:4}" >"$out.new/$1-$2.txt"
 }
 
 measure_all() {
+	local perf=
+
 	measure "$1" off mitigations=off
-	KERNEL=$1 APPEND="mitigations=off ${APPEND:-}" "$TOP/scripts/guest.sh" \
-		"$TOP/scripts/bench-tool.sh" >>"$out.new/$1-off.txt"
+	in_guest "$1" mitigations=off "$TOP/scripts/bench-tool.sh" >>"$out.new/$1-off.txt"
+	# These compare the tools, and so have one kernel.
+	[ "$1" != stock ] || perf=$BUILD/other/programs/perf/perf
+	in_guest release mitigations=off "$TOP/scripts/bench-sharing.sh $perf" \
+		>>"$out.new/$1-off.txt"
 	measure "$1" default "" waste
 	measure "$1" thunks indirect_target_selection=force waste
 }
@@ -36,6 +45,8 @@ for kernel in release stock; do
 	KERNEL=$kernel "$TOP/scripts/kernel.sh" >/dev/null
 done
 "$TOP/scripts/programs.sh"
+"$TOP/scripts/perf.sh"
+"$TOP/scripts/perf.sh" base
 
 # A run that fails leaves the last one's results in place.
 rm -rf "$out.new"

@@ -26,6 +26,12 @@ STAND_INS = {
     "gate": "filter",
 }
 
+# Units whose stock figure is of another tool, on our kernel.
+OTHER_TOOLS = {
+    "instructions_added_per_switch": "unpatched perf stat --bpf-counters",
+    "with_32_sessions": "plain perf stat",
+}
+
 Figures = dict[tuple[str, str], int]
 
 
@@ -71,6 +77,8 @@ def format_table(rows: list[Row], source: str) -> str:
     for boot, unit in dict.fromkeys((row.boot, row.unit) for row in rows):
         title = f"{unit.replace('_', ' ')}, {BOOTS[boot]}"
         lines += ["", f"{title:48} {'stock':>6}  {'ours':>6} {'ratio':>6}"]
+        if unit in OTHER_TOOLS:
+            lines.append(f"  ({OTHER_TOOLS[unit]} and bpfpmu stat, on our kernel)")
         for row in rows:
             if (row.boot, row.unit) != (boot, unit):
                 continue

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Install the packages that are missing, or list them.
-# Usage: deps.sh [test]
+# Usage: deps.sh [test|test-full]
 . "$(dirname "$0")/lib.sh"
 
 # Each Debian package, and a command, module or file that shows it is
@@ -14,17 +14,21 @@ needs=(
 	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
 	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
 	libfdt-dev:/usr/include/libfdt.h mount:mount
-	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc
+	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
 	seabios:/usr/share/seabios/bios-256k.bin
 )
 [ -n "${LINUX:-}" ] ||
 	needs+=(linux-source-6.12:/usr/src/linux-source-6.12.tar.xz)
 [ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
-[ "${1:-}" != test ] ||
-	needs+=(shellcheck:shellcheck sparse:sparse python3-docutils:rst2html
+[[ ${1:-} != test* ]] ||
+	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
 		kmod:/sbin/insmod)
+[ "${1:-}" != test-full ] ||
+	needs+=(busybox-static:/usr/share/doc/busybox-static python3-sphinx:sphinx.py
+		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
+		udev:udevadm file:file libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
 
 missing=()
 for need in "${needs[@]}"; do

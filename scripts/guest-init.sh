@@ -45,8 +45,11 @@ echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 PATH=$(<$io/path):$PATH
 TERM=$(<$io/term)
-BPFPMU_VMLINUX=$(<$io/vmlinux)
-export HOME=/tmp TERM BPFPMU_VMLINUX
+export HOME=/tmp TERM
+if [ -e $io/vmlinux ]; then
+	BPFPMU_VMLINUX=$(<$io/vmlinux)
+	export BPFPMU_VMLINUX
+fi
 : >$io/booted
 
 status=0

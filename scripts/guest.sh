@@ -14,7 +14,7 @@ readonly SPLAT='(^|] )WARNING:|BUG:|Oops|Kernel panic|Call Trace:|INFO: .*(stall
 
 command=${1:-}
 name=$(kernel_name)
-image=$(kernel_dir "$name")/arch/x86/boot/bzImage
+image=${IMAGE:-$(kernel_dir "$name")/arch/x86/boot/bzImage}
 qemu=$BUILD/qemu/obj/qemu-system-x86_64
 smp=${SMP:-2}
 limit=${TIMEOUT:-600}
@@ -25,23 +25,33 @@ need_number SMP "${smp%%,*}" 1 8
 
 case ${ACCEL:-tcg} in
 tcg) machine=(-accel "tcg,thread=multi") cpu=Skylake-Client,check=off ;;
+icount) machine=(-accel tcg -icount shift=3) cpu=Skylake-Client,check=off ;;
 kvm)
 	[ -w /dev/kvm ] || die "ACCEL=kvm needs access to /dev/kvm" \
 		"Join the group \"kvm\", or leave ACCEL unset to use the emulated PMU."
 	machine=(-accel kvm) cpu=host
 	;;
-*) die "ACCEL=$ACCEL is neither tcg nor kvm" ;;
+*) die "ACCEL=$ACCEL is not one of tcg, icount and kvm" ;;
 esac
 
 case ${PMU:-on} in
 on) cpu+=,pmu=on ;;
 v3) cpu+=,pmu=on,pmu-version=3 ;;
+arch) cpu+=,pmu=on,pmu-version=5,model=143 ;;
+amd) cpu=EPYC-Milan,check=off,pmu=on,model=17 ;;
 dead) cpu+=,pmu=on,pmu-counts=off ;;
 off) cpu+=,pmu=off ;;
-*) die "PMU=$PMU is not one of on, off, v3 and dead" ;;
+*) die "PMU=$PMU is not one of on, off, v3, arch, amd and dead" ;;
 esac
+[[ ${ACCEL:-tcg} != kvm || ${PMU:-on} = on || $PMU = off ]] ||
+	die "PMU=$PMU is emulated, and ACCEL=kvm has the host's" "Leave one of the two out."
 # Programs that see a hypervisor assume that there is no LBR.
 [ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
+
+for file in ${IMAGE:+"$IMAGE"} ${INITRD:+"$INITRD"}; do
+	[ -f "$file" ] || die "there is no file $file" "Check IMAGE= and INITRD=."
+done
+machine+=(${INITRD:+-initrd "$INITRD"})
 
 # The Makefile checks the variables before it spends minutes on a build.
 [ "$command" != --check ] || exit 0
@@ -89,7 +99,7 @@ share io "$io"
 printf '%s' "$command" >"$io/command"
 pwd -P >"$io/cwd"
 echo "$BUILD/bin" >"$io/path"
-echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
+[ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console}
 

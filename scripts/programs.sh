@@ -15,7 +15,7 @@ user_make() {
 }
 
 build() {
-	mkdir -p "$out"/{bpfpmu,bpftool,samples,selftests,emulator}
+	mkdir -p "$out"/{bpfpmu,bpftool,samples,selftests,emulator,guest}
 
 	# Nothing optional, so that it is the same on every host.
 	make -C "$TREE/tools/bpf/bpftool" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
@@ -25,17 +25,19 @@ build() {
 	user_make "$TREE/tools/bpf/bpfpmu" O="$out/bpfpmu"
 	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
 	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"
+	user_make "$TOP/tests/guest" OUTPUT="$out/guest" SELFTESTS="$selftests"
 
 	mkdir -p "$BUILD/bin"
 	find "$BUILD/bin" -xtype l -delete
 	ln -sfr "$bpftool" "$out"/samples/pmu_* "$out"/{selftests,emulator}/*_test \
-		"$out/selftests/pmu_bench" "$out/bpfpmu/bpfpmu" "$BUILD/bin"
+		"$out/selftests/pmu_bench" "$out/bpfpmu/bpfpmu" \
+		"$out"/guest/{differential,sharing,stress} "$BUILD/bin"
 }
 
 lock_build
 "$TOP/scripts/tree.sh"
 
-key=$({ tree_key samples tools; cat "$TOP"/qemu/tests/*; } | digest)
+key=$({ tree_key samples tools; cat "$TOP"/{qemu/tests,tests/guest}/*; } | digest)
 if ! is_stamped "$out/stamp" "$key"; then
 	rm -f "$out/stamp"
 	step programs "Building bpfpmu, the samples and the tests" build

@@ -13,6 +13,7 @@ for sample in pmu_write_cycles pmu_func_cost pmu_task_ipc pmu_why_errno pmu_writ
 	show $sample
 done
 
+show bpfpmu stat --per-process -- sh -c "seq 100000 | wc -l"
 show bpfpmu func ksys_write vfs_write -- dd if=/dev/zero of=/dev/null count=1000 status=none
 
 # Its status is that of the command, which is meant to fail.

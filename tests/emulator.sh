@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The emulated PMU, through the kernel's Intel driver.
+# The emulated PMU, through the kernel's own drivers.
 . "$(dirname "$0")/lib.sh"
 
 export KERNEL=debug
@@ -9,6 +9,13 @@ test_the_driver_finds_it_on_every_cpu() {
 	SMP=4 expect 0 guest 'dmesg; pmu_write_cycles'
 	has "$out" 'Performance Events: Skylake events, 32-deep LBR, full-width counters, Intel PMU driver'
 	same "$(grep -cE '^ +[0-3]  [1-9][0-9]*$' <<<"$out")" 4
+}
+
+test_the_drivers_find_the_other_kinds() {
+	PMU=arch expect 0 guest dmesg
+	has "$out" 'Performance Events: Architectural LBR, Sapphire Rapids events, 32-deep LBR'
+	PMU=amd expect 0 guest dmesg
+	has "$out" 'Performance Events: Fam17h\+ 16-deep LBR, core perfctr, AMD PMU driver'
 }
 
 # L1-dcache-loads, and branches with a cmask and with inv.
@@ -34,3 +41,10 @@ check_all
 kselftests emulator_count_test emulator_sample_test emulator_patch_test
 echo "# perfmon v3"
 PMU=v3 kselftests emulator_sample_test
+echo "# architectural LBR"
+PMU=arch kselftests emulator_sample_test
+echo "# AMD, which has 16 entries and no call stack"
+PMU=amd kselftests "emulator_sample_test -T lbr_has_32_entries_and_freezes \
+	-T lbr_records_system_calls -T lbr_call_stack"
+echo "# -icount"
+ACCEL=icount kselftests emulator_sample_test

@@ -8,7 +8,8 @@ cd "$TOP"
 mapfile -t kernel_files < <(find arch include kernel -type f | sort)
 
 test_shellcheck() {
-	shellcheck -x -P SCRIPTDIR .ci/run scripts/*.sh tests/*.sh tools/bpf/bpfpmu/bash-completion/*
+	shellcheck -x -P SCRIPTDIR .ci/run qemu/qemu-pmu scripts/*.sh tests/*.sh tools/bpf/bpfpmu/bash-completion/* \
+		tools/perf/tests/shell/{,lib/}*.sh
 }
 
 test_python() {
@@ -35,7 +36,7 @@ test_checkpatch_on_the_emulator() {
 }
 
 test_checkpatch_on_the_workloads() {
-	checkpatch -f "$TOP"/tests/*.[ch] "$TOP"/tests/module/*.c
+	checkpatch -f "$TOP"/tests/*.[ch] "$TOP"/tests/*/*.[ch]
 }
 
 # QEMU's own command for each file, and more.  Its headers are not clean.

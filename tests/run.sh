@@ -5,11 +5,12 @@
 . "$(dirname "$0")/../scripts/lib.sh"
 
 # These mostly keep one CPU busy, so two run at a time.  The others need both.
-side_by_side=(func tool why samples lint guest conformance tree series)
-suites=("${side_by_side[@]}" emulator selftests costs gate)
+side_by_side=(bperf func tool stat why samples lint guest conformance tree series install)
+suites=("${side_by_side[@]}" emulator selftests costs gate sharing)
 kernels=(release debug)
 if [ "$1" = test-full ]; then
-	suites+=(stock gate-fallback tool-on-stock bisect)
+	suites+=(stock gate-fallback tool-on-stock linux-tests differential fuzz stress debian
+		in-tree configs bisect bperf-bisect)
 	kernels+=(stock)
 fi
 [ -z "${SUITES:-}" ] || read -ra suites <<<"$SUITES"
@@ -20,7 +21,7 @@ for suite in "${suites[@]}"; do
 done
 
 # Each suite chooses its own guests.
-unset KERNEL SMP APPEND PMU ACCEL TIMEOUT CMD SIGNOFF
+unset KERNEL SMP APPEND PMU ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF
 cd "$TOP"
 
 lock_build

@@ -13,6 +13,15 @@ echo "# the debug kernel, perfmon v3"
 KERNEL=debug PMU=v3 kselftests snapshot_test \
 	"hold_test -t coexists_with_branch_sampling -t nmi_in_a_hold_is_refused"
 
+held="hold_test -t loses_nothing_to_its_program -t nmi_in_a_hold_is_refused"
+echo "# the debug kernel, architectural LBR"
+KERNEL=debug PMU=arch kselftests snapshot_test "$held"
+
+# AMD has no call-stack mode, and its return thunk takes more branches than the tests allow.
+echo "# the debug kernel, AMD"
+KERNEL=debug PMU=amd APPEND=mitigations=off kselftests "snapshot_test -T call_stack" "$held" \
+	batch_test
+
 # Some of the inline paths exist only without lockdep.
 echo "# the release kernel"
 kselftests read_test short_test batch_test snapshot_test \

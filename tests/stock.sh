@@ -21,6 +21,8 @@ holds instructions 'empty_.*' '.ours <= .stock + 2'
 holds taken_branches 'empty_.*' '.ours <= .stock'
 holds wasted_entries snapshot_fexit '.ours + 6 <= .stock'
 holds interrupts_per_1000_periods gate '.ours * 10 <= .stock'
+holds instructions_added_per_switch 'all_cpus_.*' '.ours < .stock'
+holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
 
 test_the_manuals_chart_is_current() {
 	cmp "$BUILD/bench/chart.svg" "$TOP/Documentation/figures.svg"

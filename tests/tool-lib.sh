@@ -23,10 +23,14 @@ with_module() {
 		$1"
 }
 
-# holds FILE CONDITION: in jq, with the file's lines as an array, and with f("NAME")
-# for the line of that function.
+# An event whose count is exact, as nothing but the workloads makes it.
+UMASK=syscalls:sys_enter_umask
+
+# holds FILE CONDITION: in jq, with the file's lines as an array, with f("NAME") for the
+# line of that function, and n("EVENT") for a line's total.
 holds() {
-	jq -es 'def f($name): map(select(.function == $name))[0];
+	jq -es --arg umask $UMASK 'def f($name): map(select(.function == $name))[0];
+		def n($event): .events[$event].total;
 		def near($to; $by): . != null and . >= $to - $by and . <= $to + $by;'"$2" "$1" \
 		>/dev/null || { cat "$1"; die "in $1, this does not hold: $2"; }
 }

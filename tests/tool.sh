@@ -41,6 +41,7 @@ test_usage_errors() {
 	2 func -e cpu/umask=0x100/ f ## too large
 	2 func -e cup/event=1/ f ## did you mean cpu\?
 	2 func -C 9 f ## CPUs up to 1
+	2 func -C 0-2000000000 f ## CPUs up to 1
 	2 func -C 1-0 f ## not '1-0'
 	2 func -p 1,x f ## not 'x'
 	2 func -p 1 -a f ## do not go together
@@ -52,6 +53,11 @@ test_usage_errors() {
 	2 why --branches any_rte f ## did you mean any_ret\?
 	2 why 'vfs_*' ## one kernel function
 	2 check now ## takes no argument
+	2 stat ls ## A command goes after --
+	2 stat -e cs,cs ## given twice
+	2 stat --per-process --per-thread ## do not go together
+	2 stat -G /,, ## empty cgroup
+	2 stat -G /,. ## given twice
 	EOF
 }
 
@@ -75,6 +81,14 @@ test_what_cannot_be_done() {
 	1 func --raw -o /absent/file vfs_read ## cannot write to /absent/file
 	1 func --raw -o /dev/full vfs_read -- true ## No space left
 	127 func --raw vfs_read -- absent ## cannot run absent
+	1 stat -o old -e stalled-cycles-backend ## does not have that event
+	1 stat -o old -G absent ## no cgroup 'absent'
+	1 stat -G cgroup.procs ## not a cgroup
+	1 stat --attr-map old ## old does not open as a BPF object
+	1 stat --attr-map /run/map ## /run/map cannot be created
+	1 stat --prometheus /absent/file ## directory must exist
+	1 stat --prometheus /dev/null ## not a regular file
+	127 stat --prometheus old -- absent ## cannot run absent
 	1 why kfree ## returns void
 	1 why --vmlinux ./subject vfs_read ## build id is not that of the running kernel
 	EOF
@@ -85,6 +99,7 @@ test_without_a_pmu() {
 	PMU=off all_fail <<-'EOF'
 	1 func vfs_read -- true ## found no PMU
 	1 why vfs_read -- true ## found no PMU
+	1 stat -- true ## found no PMU
 	EOF
 	PMU=off expect 1 guest 'bpfpmu func -e cpu-clock --json -o clock.json vfs_read -- cat cases
 		bpfpmu check'
@@ -97,6 +112,7 @@ test_without_root() {
 	all_fail 'cp $(which bpfpmu) /run; PATH=/run:$PATH setpriv --reuid=65534' <<-'EOF'
 	1 func vfs_read -- true ## Run this as root
 	1 why vfs_read -- true ## Run this as root
+	1 stat -- true ## Run this as root
 	EOF
 }
 
@@ -107,8 +123,9 @@ test_check() {
 }
 
 test_a_pmu_that_does_not_count() {
-	PMU=dead expect 1 guest '! bpfpmu func vfs_read -- true && bpfpmu check'
-	has "$err" 'opens cycles, but does not count'
+	PMU=dead expect 1 guest '! bpfpmu func vfs_read -- true && ! bpfpmu stat -- true &&
+		bpfpmu check'
+	same "$(grep -c 'opens cycles, but does not count' <<<"$err")" 2
 	has "$out" 'It opens, but does not count'
 }
 
@@ -146,7 +163,10 @@ test_a_hybrid_cpu() {
 	done
 	expect 0 guest 'SYSFS_PATH=sys bpfpmu func -v --json -o hybrid.json \
 		-e instructions:u,cpu_core/event=0xc0/u ./subject:user_leaf -- \
-		sh -c "taskset 1 ./subject known 5; taskset 2 ./subject known 5" 2>&1 | grep -v libbpf'
+		sh -c "taskset 1 ./subject known 5; taskset 2 ./subject known 5" 2>&1 | grep -v libbpf
+		SYSFS_PATH=sys bpfpmu stat --attr-map /sys/fs/bpf/map --json -o stat.json --per-cpu \
+		-e instructions:u,cpu_core/event=0xc0/u -- \
+		sh -c "taskset 1 sharing loop 10000000; taskset 2 sharing loop 20000000"'
 
 	has "$out" 'instructions:u, on CPUs 0:'
 	has "$out" 'instructions:u, on CPUs 1:'
@@ -154,6 +174,7 @@ test_a_hybrid_cpu() {
 	has "$out" 'cpu_core/event=0xc0/u was not counted on CPUs 1: its PMU does not cover'
 	holds hybrid.json '.[0].events | map_values([.percent_counted, .min]) ==
 		{ "instructions:u": [100, 100], "cpu_core/event=0xc0/u": [50, 100] }'
+	holds stat.json 'map([.events[].total | values / 1e7 | floor]) == [[1, 1], [2]]'
 }
 
 test_manual_and_completion_have_every_option() {
@@ -161,7 +182,7 @@ test_manual_and_completion_have_every_option() {
 
 	# shellcheck source=/dev/null
 	. "$tool/bash-completion/bpfpmu"
-	for command in func why check; do
+	for command in func why stat check; do
 		# shellcheck disable=SC2034 # the completion reads them
 		COMP_WORDS=(bpfpmu "$command" --) COMP_CWORD=2
 		_bpfpmu "$BUILD/bin/bpfpmu" -- "$command"
@@ -170,15 +191,6 @@ test_manual_and_completion_have_every_option() {
 			has "$(cat "$tool"/Documentation/bpfpmu{,-$command}.rst)" "$option"
 		done
 	done
-}
-
-test_install() {
-	make -s -C "$TREE/tools/bpf/bpfpmu" O="$BUILD/programs/bpfpmu" CLANG="$CLANG" \
-		BPFTOOL="$BUILD/bin/bpftool" BPF_TOOLS="$BUILD/programs/bpf-tools" \
-		DESTDIR="$WORK/root" PREFIX=/usr install
-	root/usr/sbin/bpfpmu --help
-	has "$(cat root/usr/share/man/man8/bpfpmu-why.8)" '^\.TH .*(BPFPMU|bpfpmu).*8'
-	[ -s root/usr/share/bash-completion/completions/bpfpmu ]
 }
 
 check_all

@@ -1,0 +1,31 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each fix to perf's bperf builds, and its test fails before it and passes with it.
+# And bpfpmu shares with a perf that has none of them.
+. "$(dirname "$0")/bperf-lib.sh"
+# shellcheck source=stat-lib.sh
+. "$TOP/tests/stat-lib.sh"
+# shellcheck source=with-perf-lib.sh
+. "$TOP/tests/with-perf-lib.sh"
+
+ln -s "$BUILD/other/programs/perf/perf" perf
+
+# ends_with COMMIT TEST STATUS
+ends_with() {
+	"$TOP/scripts/perf.sh" "$1"
+	run_bperf_tests "$2"
+	cat "$2.out"
+	same "$(<"$2.status")" "$3"
+}
+
+test_with_unpatched_perf() {
+	"$TOP/scripts/perf.sh" base
+	shares_with ./perf
+}
+
+check_all
+for commit in $(linux_git rev-list --reverse base..HEAD -- "$PERF_TESTS/stat_bperf_*"); do
+	test=$(linux_git diff --name-only "$commit^" "$commit" | grep -o 'stat_bperf_.*')
+	check "$test fails without its fix" ends_with "$commit^" "$test" 1
+	check "$test passes with it" ends_with "$commit" "$test" 0
+done

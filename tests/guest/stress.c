@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Run stress.bpf.c while other threads take away all that it stands on.
+ * Usage: stress SECONDS SEED
+ *
+ * The seed fixes what each thread does, but not how they interleave.  A step may fail,
+ * as its CPU is offline or an allocation was made to, but each kind must also succeed.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <linux/membarrier.h>
+
+#include <kselftest.h>
+
+#include "events.h"
+#include "progs.h"
+#include "stress.h"
+#include "stress.skel.h"
+
+#define ALL_BRANCHES	(BRANCH(ANY) | BRANCH(KERNEL) | BRANCH(USER))
+
+static struct stress_bpf *skel;
+static atomic_bool stop;
+static int nr_cpus;
+static __thread unsigned int seed;
+
+static int below(int limit)
+{
+	return rand_r(&seed) % limit;
+}
+
+static bool write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+	bool done = write(fd, text, strlen(text)) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	return done;
+}
+
+static int open_any(int pid, bool sampling)
+{
+	const struct perf_event_attr kinds[] = {
+		CYCLES(), INSTRUCTIONS(), BRANCHES(), BRANCHES(USER_ONLY), LBR_EVENT(ALL_BRANCHES),
+		EVENT(SOFTWARE, SW_CPU_CLOCK), EVENT(SOFTWARE, SW_CONTEXT_SWITCHES),
+	};
+	struct perf_event_attr attr = kinds[below(ARRAY_SIZE(kinds))];
+
+	if (sampling || !below(4))
+		attr.sample_period = 2000000 + below(4000000);
+	attr.pinned = !below(16);
+	attr.inherit = sampling && pid > 0;
+	return open_event(attr, pid, pid < 0 || attr.inherit ? below(nr_cpus) : -1, -1);
+}
+
+/* The map keeps the event, whose descriptor goes at once. */
+static bool store_any(struct stress_bpf *into, int pid)
+{
+	bool gated = below(2), done;
+	int fd = open_any(pid, gated);
+
+	if (fd < 0)
+		return false;
+
+	done = !try_store(bpf_map__fd(gated ? into->maps.gated : into->maps.churned),
+			  below(SLOTS), fd);
+	if (!below(4)) {
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	close(fd);
+	return done;
+}
+
+static bool make_calls(void)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(below(nr_cpus), &set);
+	sched_setaffinity(0, sizeof(set), &set);
+	for (int i = 0; i < 50; i++)
+		syscall(SYS_getppid);
+	return below(8) || store_any(skel, 0);
+}
+
+static bool replace_slot(void)
+{
+	return store_any(skel, -1);
+}
+
+static bool delete_slot(void)
+{
+	int fd = bpf_map__fd(below(2) ? skel->maps.gated : skel->maps.churned), slot = below(SLOTS);
+	__u32 id;
+
+	bpf_map_lookup_elem(fd, &slot, &id);
+	return !bpf_map_delete_elem(fd, &slot);
+}
+
+/* Closing a file of a map removes what was stored through it. */
+static bool close_a_file(void)
+{
+	struct bpf_map_info info = {};
+	__u32 size = sizeof(info);
+	int map = -1, fd = open_any(-1, true);
+	bool done;
+
+	if (!bpf_map_get_info_by_fd(bpf_map__fd(below(2) ? skel->maps.gated : skel->maps.churned),
+				    &info, &size))
+		map = bpf_map_get_fd_by_id(info.id);
+	done = !try_store(map, below(SLOTS), fd);
+	usleep(below(20000));
+	if (fd >= 0)
+		close(fd);
+	if (map >= 0)
+		close(map);
+	return done;
+}
+
+/* Another set of programs and maps comes and goes, on the same probes. */
+static bool load_and_unload(void)
+{
+	struct stress_bpf *other = stress_bpf__open_and_load();
+	bool done = other && !stress_bpf__attach(other);
+
+	for (int i = 0; other && i < 8; i++)
+		store_any(other, -1);
+	stress_bpf__destroy(other);
+	return done;
+}
+
+static bool detach_and_attach(void)
+{
+	bool done;
+
+	stress_bpf__detach(skel);
+	done = !stress_bpf__attach(skel);
+	usleep(done ? 1000000 : 0);
+	return done;
+}
+
+static bool kill_a_task(void)
+{
+	pid_t child = fork();
+	bool done;
+
+	while (!child) {
+		syscall(SYS_getppid);
+		if (!below(200) && !fork())
+			_exit(0);
+		waitpid(-1, NULL, WNOHANG);
+	}
+	if (child < 0)
+		return false;
+
+	done = store_any(skel, child);
+	usleep(below(100000));
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return done;
+}
+
+/* What a CPU needs, and loses as it goes offline. */
+static void equip_cpu(int cpu)
+{
+	static struct bpf_link *links[MAX_CPUS][2];
+	int fd = open_event(INSTRUCTIONS(), -1, cpu, -1);
+
+	/* This is a reset, so no program may be comparing with the old event. */
+	bpf_map_delete_elem(bpf_map__fd(skel->maps.steady), &cpu);
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
+		err(1, "membarrier");
+	for (int site = 0; site < NR_SITES; site++)
+		skel->bss->tallies[cpu][site].last = (struct bpf_perf_event_value){};
+	store(skel->maps.steady, cpu, fd);
+	close(fd);
+
+	/* Each link closes its event. */
+	bpf_link__destroy(links[cpu][0]);
+	bpf_link__destroy(links[cpu][1]);
+	fd = open_event(EVENT(SOFTWARE, SW_CPU_CLOCK, .sample_period = 5000000), -1, cpu, -1);
+	links[cpu][0] = attach_to_event(skel->progs.in_irq, fd);
+	fd = open_event(LBR_EVENT(ALL_BRANCHES, .sample_period = 300007), -1, cpu, -1);
+	links[cpu][1] = attach_to_event(skel->progs.in_nmi, fd);
+}
+
+static bool replug_a_cpu(void)
+{
+	int cpu = 1 + below(nr_cpus - 1);
+	char path[64];
+	bool done;
+
+	sprintf(path, "/sys/devices/system/cpu/cpu%d/online", cpu);
+	done = write_file(path, "0");
+	usleep(below(200000));
+	if (!write_file(path, "1"))
+		err(1, "%s", path);
+	equip_cpu(cpu);
+	return done;
+}
+
+static struct job {
+	const char *name;
+	bool (*step)(void);
+	int pause_ms;		/* the most between two steps */
+	bool may_starve;	/* of memory, if the kernel can inject faults */
+	pthread_t thread;
+	unsigned int seed;
+	long done;
+} jobs[] = {
+#define JOB(function, ...) { .name = #function, .step = function, __VA_ARGS__ }
+	JOB(make_calls, .pause_ms = 5),
+	JOB(make_calls, .pause_ms = 50),
+	JOB(replace_slot, .pause_ms = 20, .may_starve = true),
+	JOB(replace_slot, .pause_ms = 100),
+	JOB(delete_slot, .pause_ms = 50, .may_starve = true),
+	JOB(close_a_file, .pause_ms = 100, .may_starve = true),
+	JOB(load_and_unload, .pause_ms = 1000, .may_starve = true),
+	JOB(detach_and_attach, .pause_ms = 1000, .may_starve = true),
+	JOB(kill_a_task, .pause_ms = 300),
+	JOB(replug_a_cpu, .pause_ms = 4000),
+};
+
+static void *run_job(void *arg)
+{
+	struct job *job = arg;
+
+	seed = job->seed;
+	while (!stop) {
+		char nth[16];
+
+		/* Fail that allocation from here on, or with 0 none. */
+		sprintf(nth, "%d", below(2) ? 0 : 1 + below(below(2) ? 20 : 2000));
+		if (job->may_starve)
+			write_file("/proc/thread-self/fail-nth", nth);
+		job->done += job->step();
+		usleep(1000 * below(job->pause_ms));
+	}
+	return NULL;
+}
+
+static void report(void)
+{
+	static const char * const sites[NR_SITES] = {
+		"fentry", "fexit", "kprobe", "kretprobe", "sched_switch", "IRQ", "NMI",
+	};
+	const struct faults *faults = &skel->bss->faults;
+
+	for (struct job *job = jobs; job < jobs + ARRAY_SIZE(jobs); job++)
+		ksft_test_result(job->done > 0, "%s, %ld times\n", job->name, job->done);
+
+	for (int site = 0; site < NR_SITES; site++) {
+		struct tally sum = {};
+
+		for (int cpu = 0; cpu < nr_cpus; cpu++) {
+			sum.reads += skel->bss->tallies[cpu][site].reads;
+			sum.snapshots += skel->bss->tallies[cpu][site].snapshots;
+			sum.gates += skel->bss->tallies[cpu][site].gates;
+		}
+		ksft_test_result(sum.reads && sum.snapshots && sum.gates,
+				 "%s: %llu reads, %llu snapshots, %llu gates\n", sites[site],
+				 sum.reads, sum.snapshots, sum.gates);
+	}
+
+	ksft_test_result(!faults->count_fell && !faults->time_fell,
+			 "%llu counts fell, %llu times were amiss\n", faults->count_fell,
+			 faults->time_fell);
+	ksft_test_result(!faults->odd_read && !faults->odd_snapshot && !faults->odd_gate,
+			 "odd results: %llu reads, %llu snapshots, %llu gates\n", faults->odd_read,
+			 faults->odd_snapshot, faults->odd_gate);
+}
+
+int main(int argc, char **argv)
+{
+	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	if (argc != 3 || nr_cpus < 2 || nr_cpus > MAX_CPUS)
+		errx(2, "give the seconds and a seed, on 2 to %d CPUs", MAX_CPUS);
+
+	ksft_set_plan(ARRAY_SIZE(jobs) + NR_SITES + 2);
+	skel = LOAD(stress);
+	libbpf_set_print(NULL);
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		equip_cpu(cpu);
+
+	seed = atoi(argv[2]);
+	for (struct job *job = jobs; job < jobs + ARRAY_SIZE(jobs); job++) {
+		job->seed = rand_r(&seed);
+		pthread_create(&job->thread, NULL, run_job, job);
+	}
+	sleep(atoi(argv[1]));
+	stop = true;
+	for (struct job *job = jobs; job < jobs + ARRAY_SIZE(jobs); job++)
+		pthread_join(job->thread, NULL);
+
+	report();
+	ksft_finished();
+}
