@@ -32,7 +32,7 @@ measure_all() {
 	measure "$1" off mitigations=off
 	in_guest "$1" mitigations=off "$TOP/scripts/bench-tool.sh" >>"$out.new/$1-off.txt"
 	# These compare the tools, and so have one kernel.
-	[ "$1" != stock ] || perf=$BUILD/other/programs/perf/perf
+	[ "$1" != stock ] || perf=$unpatched
 	in_guest release mitigations=off "$TOP/scripts/bench-sharing.sh $perf" \
 		>>"$out.new/$1-off.txt"
 	measure "$1" default "" waste
@@ -46,7 +46,7 @@ for kernel in release stock; do
 done
 "$TOP/scripts/programs.sh"
 "$TOP/scripts/perf.sh"
-"$TOP/scripts/perf.sh" base
+unpatched=$("$TOP/scripts/perf.sh" base)
 
 # A run that fails leaves the last one's results in place.
 rm -rf "$out.new"

@@ -28,6 +28,7 @@ needs=(
 [ "${1:-}" != test-full ] ||
 	needs+=(busybox-static:/usr/share/doc/busybox-static python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
+		gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
 		udev:udevadm file:file libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
 
 missing=()

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Build the series' perf, and link it into build/bin.
-# With a commit of build/linux, build that one's as build/other/programs/perf/perf.
+# With a commit of build/linux, build that one's instead, and print its path.
 . "$(dirname "$0")/lib.sh"
 
 commit=${1:-}
@@ -35,10 +35,20 @@ build() {
 lock_build
 "$TOP/scripts/tree.sh"
 
+if [ -n "$commit" ]; then
+	kept=$root/$(linux_git rev-parse "$commit:tools")
+	if [ ! -d "$kept" ]; then
+		step other-perf "Building perf as of $commit" build
+		install -D "$out/perf" "$kept.new/perf"
+		mv "$kept.new" "$kept"
+	fi
+	echo "$kept/perf"
+	exit
+fi
+
 key=$(tree_key tools/{arch,build,include,lib,perf})
-[ -z "$commit" ] || key=$(linux_git rev-parse "$commit:tools")
 if ! is_stamped "$out/stamp" "$key"; then
 	rm -f "$out/stamp"
-	step perf "Building perf${commit:+ as of $commit}" build
+	step perf "Building perf" build
 	echo "$key" >"$out/stamp"
 fi

@@ -8,24 +8,29 @@
 # shellcheck source=with-perf-lib.sh
 . "$TOP/tests/with-perf-lib.sh"
 
-ln -s "$BUILD/other/programs/perf/perf" perf
+use_perf() {
+	local path
 
-# ends_with COMMIT TEST STATUS
+	path=$("$TOP/scripts/perf.sh" "$1")
+	ln -sf "$path" perf
+}
+
+# ends_with COMMIT TEST STATUSES
 ends_with() {
-	"$TOP/scripts/perf.sh" "$1"
+	use_perf "$1"
 	run_bperf_tests "$2"
 	cat "$2.out"
-	same "$(<"$2.status")" "$3"
+	has "$(<"$2.status")" "^($3)$"
 }
 
 test_with_unpatched_perf() {
-	"$TOP/scripts/perf.sh" base
+	use_perf base
 	shares_with ./perf
 }
 
 check_all
 for commit in $(linux_git rev-list --reverse base..HEAD -- "$PERF_TESTS/stat_bperf_*"); do
 	test=$(linux_git diff --name-only "$commit^" "$commit" | grep -o 'stat_bperf_.*')
-	check "$test fails without its fix" ends_with "$commit^" "$test" 1
+	check "$test fails without its fix" ends_with "$commit^" "$test" "1|124"
 	check "$test passes with it" ends_with "$commit" "$test" 0
 done

@@ -11,6 +11,6 @@ BPERF_TESTS=("${BPERF_TESTS[@]##*/}")
 # in this directory comes first.
 run_bperf_tests() {
 	SMP=3 TIMEOUT=1500 guest "PATH=\$PWD:\$PATH; for test in $*; do
-		timeout 400 $PERF_TESTS/\$test >\$test.out 2>&1; echo \$? >\$test.status
+		timeout 200 $PERF_TESTS/\$test >\$test.out 2>&1; echo \$? >\$test.status
 	done"
 }

@@ -14,14 +14,20 @@ END
 
 # Does Kbuild reach this object, or this directory/?
 is_built() {
-	local dir=${1%/}
+	local dir=${1%/} bits=32 list
+
+	case $1 in
+	kernel/) return 0 ;;
+	arch/x86/) grep -q ^CONFIG_X86= "$obj/.config"; return ;;
+	esac
 
 	dir=${dir%/*}
-	case $1 in kernel/ | arch/x86/) return 0 ;; esac
-	[ -e "$obj/${dir//\//_}.list" ] ||
-		make -s -C "$obj" -f "$WORK/objects.mk" srctree="$TREE" obj="$dir" BITS=64 \
-			list | tr ' ' '\n' >"$obj/${dir//\//_}.list"
-	grep -qxF "$1" "$obj/${dir//\//_}.list" && is_built "$dir/"
+	list=$obj/${dir//\//_}.list
+	! grep -q ^CONFIG_64BIT= "$obj/.config" || bits=64
+	[ -e "$list" ] ||
+		make -s -C "$obj" -f "$WORK/objects.mk" srctree="$TREE" obj="$dir" BITS=$bits list |
+		tr ' ' '\n' >"$list"
+	grep -qxF "$1" "$list" && is_built "$dir/"
 }
 
 # builds MAKE-VARIABLE OPTION...: release's configuration without those options.
@@ -32,6 +38,8 @@ builds() {
 	mkdir "$obj"
 	cp "$(kernel_dir release)/.config" "$obj"
 	# Without debug information it takes half as long.
+	[ "$1" != ARCH=arm64 ] ||
+		make+=(CROSS_COMPILE=aarch64-linux-gnu- CC="ccache aarch64-linux-gnu-gcc")
 	for option in "${@:2}" DEBUG_INFO_DWARF4; do
 		"$TREE/scripts/config" --file "$obj/.config" -d "$option"
 	done
@@ -57,11 +65,13 @@ builds() {
 		comm -23 - <(nm -j --defined-only "${objects[@]}" | sort -u) | grep -v -e : -e '^$')" ""
 }
 
-# x86 selects PERF_EVENTS, so it cannot be turned off here.
 check "no BPF" builds ARCH=x86 BPF_SYSCALL
 check "no JIT" builds ARCH=x86 BPF_JIT
 check "no tracing" builds ARCH=x86 FTRACE KPROBES
 check "one CPU" builds ARCH=x86 SMP
 check "32-bit x86" builds ARCH=i386 64BIT
+check "arm64" builds ARCH=arm64
+# x86 selects that option.
+check "arm64 without perf events" builds ARCH=arm64 PERF_EVENTS
 check "clang" builds CC="ccache $CLANG"
 rm -rf "$obj"

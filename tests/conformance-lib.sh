@@ -21,7 +21,7 @@ link_test() {
 build_bpf_programs() {
 	local file name
 
-	for file in $(grep -ohE '\w+\.(l?skel\.h|bpf\.o)' "$@" | sort -u); do
+	grep -ohE '\w+\.(l?skel\.h|bpf\.o)' "$@" | sort -u | while read -r file; do
 		name=${file%%.*}
 		"$CLANG" -g -O2 --target=bpf -mcpu=v3 -D__TARGET_ARCH_x86 "${includes[@]}" "$uapi" \
 			-Wno-compare-distinct-pointer-types \

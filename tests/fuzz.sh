@@ -30,7 +30,8 @@ run() {
 		'0cpu/slots,config2=5,name=x/' '1-C 0-1,0 -I 100 -x, --timeout 50 -- ls' \
 		'1-C 0-2000000000' '1-p 1,2 -e a -G b --per-thread --json' \
 		$'2a\xc3\xa9\xe2\x80\xae\xf0\x9f\x98\x80' 30x1f; do
-		printf %s "$seed" >corpus/$((i++))
+		printf %s "$seed" >corpus/$i
+		i=$((i + 1))
 	done
 
 	# The tool frees little, as it runs once.

@@ -35,8 +35,9 @@ test_checkpatch_on_the_emulator() {
 		"$TOP"/qemu/target/i386/pmu/*.[ch] "$TOP"/qemu/tests/*.[chS]
 }
 
+# libFuzzer names its entry point.
 test_checkpatch_on_the_workloads() {
-	checkpatch -f "$TOP"/tests/*.[ch] "$TOP"/tests/*/*.[ch]
+	checkpatch --ignore CAMELCASE -f "$TOP"/tests/*.[ch] "$TOP"/tests/*/*.[ch]
 }
 
 # QEMU's own command for each file, and more.  Its headers are not clean.

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/conformance-lib.sh"
 
 KERNEL=stock "$TOP/scripts/kernel.sh" >/dev/null
-"$TOP/scripts/perf.sh" base
+unpatched=$("$TOP/scripts/perf.sh" base)
 
 prog_tests=(pe_preserve_elems perf_buffer get_stack_raw_tp xdp_bpf2bpf kfree_skb map_ptr
 	unpriv_bpf_disabled perf_skip perf_link perf_branches fentry_test fexit_test fexit_sleep
@@ -73,7 +73,7 @@ no_worse() {
 
 check "test_progs builds" build_test_progs "${prog_tests[@]}"
 check "the others build" build_others
-check "they run on stock" run_all stock "$BUILD/other/programs/perf/perf"
+check "they run on stock" run_all stock "$unpatched"
 check "they run on ours" run_all release "$BUILD/bin/perf"
 
 printf '%-58s %-5s %s\n' "" stock ours >table

@@ -75,7 +75,7 @@ static void control_an_event(void)
 	ioctl(fd, requests[below(ARRAY_SIZE(requests))], 0);
 }
 
-static void update(void)
+static void update_slot(void)
 {
 	int map = maps[below(4)], fd = below(12) ? events[below(EVENTS)] : below(2) - 1;
 	__u32 slot = any_slot();
@@ -83,7 +83,7 @@ static void update(void)
 	printf("update %d\n", bpf_map_update_elem(map, &slot, &fd, below(12) ? 0 : below(8)));
 }
 
-static void delete(void)
+static void delete_slot(void)
 {
 	__u32 slot = any_slot();
 
@@ -134,7 +134,7 @@ static long rough(long count)
 	return count > 1000 ? 1000 : count;
 }
 
-static void call(void)
+static void call_helper(void)
 {
 	static const __u64 odd_flags[] = { BPF_F_CURRENT_CPU, 1ULL << 32, 1ULL << 63 | 1 };
 	__u64 args[3];
@@ -196,9 +196,10 @@ static void try_programs(void)
 int main(int argc, char **argv)
 {
 	static void (*const steps[])(void) = {
-		call, call, call, call, call, call, call, call, update, update, update, update,
+		call_helper, call_helper, call_helper, call_helper, call_helper, call_helper,
+		call_helper, call_helper, update_slot, update_slot, update_slot, update_slot,
 		make_the_call, make_the_call, make_the_call, open_an_event, control_an_event,
-		delete, look, reopen_a_file, create_a_map,
+		delete_slot, look, reopen_a_file, create_a_map,
 	};
 
 	if (argc != 3 || !getenv("UMASK_ID"))

@@ -32,19 +32,19 @@
 #define REL_CALL_LENGTH		5
 
 /* By the number of a branch's bit in enum pmu_event. */
-#define KIND(event)		[__builtin_ctz(event)]
+#define KIND(event)		__builtin_ctz(event)
 
 static const struct branch_kind {
 	unsigned int skip, arch_bit;
 	uint64_t arch_type;
 } kinds[] = {
-	KIND(PMU_JCC_TAKEN)	= { SKIP_JCC, BIT(16), 0 },
-	KIND(PMU_REL_JMP)	= { SKIP_REL_JMP, BIT(17), 2 },
-	KIND(PMU_IND_JMP)	= { SKIP_IND_JMP, BIT(18), 1 },
-	KIND(PMU_REL_CALL)	= { SKIP_REL_CALL, BIT(19), 4 },
-	KIND(PMU_IND_CALL)	= { SKIP_IND_CALL, BIT(20), 3 },
-	KIND(PMU_RETURN)	= { SKIP_RETURN, BIT(21), 5 },
-	KIND(PMU_FAR)		= { SKIP_FAR, BIT(22), 8 },
+	[KIND(PMU_JCC_TAKEN)] = { SKIP_JCC, BIT(16), 0 },
+	[KIND(PMU_REL_JMP)] = { SKIP_REL_JMP, BIT(17), 2 },
+	[KIND(PMU_IND_JMP)] = { SKIP_IND_JMP, BIT(18), 1 },
+	[KIND(PMU_REL_CALL)] = { SKIP_REL_CALL, BIT(19), 4 },
+	[KIND(PMU_IND_CALL)] = { SKIP_IND_CALL, BIT(20), 3 },
+	[KIND(PMU_RETURN)] = { SKIP_RETURN, BIT(21), 5 },
+	[KIND(PMU_FAR)] = { SKIP_FAR, BIT(22), 8 },
 };
 
 bool pmu_lbr_enabled(CPUX86State *env)
