@@ -4,7 +4,7 @@
 . "$(dirname "$0")/bperf-lib.sh"
 
 cd "$WORK"
-KERNEL=debug run_bperf_tests "${BPERF_TESTS[@]}"
+run_bperf_tests "${BPERF_TESTS[@]}"
 
 passed() {
 	cat "$1.out"

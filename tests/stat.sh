@@ -101,7 +101,8 @@ test_too_few_counters() {
 		count scaled -e $events -- sharing loop 400000000
 		bpfpmu stat -e $events -- sharing loop 200000000
 		./subject hog 2
-		bpfpmu stat -e instructions,branches,branch-misses --prometheus held -- true
+		bpfpmu stat -e instructions,branches,branch-misses --prometheus held -- \
+			sharing loop 200000000
 		count pinned -a -e branches:D -- true'
 
 	holds scaled '.[0].events | all(.scaled and .percent_counted < 100) and
