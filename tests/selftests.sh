@@ -18,9 +18,9 @@ echo "# the debug kernel, architectural LBR"
 KERNEL=debug PMU=arch kselftests snapshot_test "$held"
 
 # AMD has no call-stack mode, and its return thunk takes more branches than the tests allow.
-echo "# the debug kernel, AMD"
-KERNEL=debug PMU=amd APPEND=mitigations=off kselftests "snapshot_test -T call_stack" "$held" \
-	batch_test
+# On the debug kernel overflow_in_a_snapshot does not end there.
+echo "# the release kernel, AMD"
+PMU=amd APPEND=mitigations=off kselftests "snapshot_test -T call_stack" "$held" batch_test
 
 # Some of the inline paths exist only without lockdep.
 echo "# the release kernel"
