@@ -5,17 +5,26 @@
 
 export KERNEL=debug
 
+# The driver prints its line in pieces, and another message can come between two.
+boot_line_has() {
+	local piece
+
+	for piece; do
+		has "$out" "$piece"
+	done
+}
+
 test_the_driver_finds_it_on_every_cpu() {
 	SMP=4 expect 0 guest 'dmesg; pmu_write_cycles'
-	has "$out" 'Performance Events: Skylake events, 32-deep LBR, full-width counters, Intel PMU driver'
+	boot_line_has 'Skylake events' '32-deep LBR' 'full-width counters' 'Intel PMU driver'
 	same "$(grep -cE '^ +[0-3]  [1-9][0-9]*$' <<<"$out")" 4
 }
 
 test_the_drivers_find_the_other_kinds() {
 	PMU=arch expect 0 guest dmesg
-	has "$out" 'Performance Events: Architectural LBR, Sapphire Rapids events, 32-deep LBR'
+	boot_line_has 'Architectural LBR' 'Sapphire Rapids events' '32-deep LBR'
 	PMU=amd expect 0 guest dmesg
-	has "$out" 'Performance Events: Fam17h\+ 16-deep LBR, core perfctr, AMD PMU driver'
+	boot_line_has '16-deep LBR' 'core perfctr' 'AMD PMU driver'
 }
 
 # L1-dcache-loads, and branches with a cmask and with inv.

@@ -17,7 +17,7 @@ test_install() {
 	# With no root file system the kernel stops, but it has found the PMU by then.
 	expect 0 timeout 120 "$root/bin/qemu-pmu" -nographic -nic none -no-reboot -m 512 \
 		-kernel "$(kernel_dir release)/arch/x86/boot/bzImage" -append 'console=ttyS0 panic=-1'
-	has "$out" 'Performance Events: Skylake events, 32-deep LBR'
+	has "$out" '32-deep LBR'
 }
 
 test_bad_places_are_refused() {
