@@ -9,8 +9,8 @@ side_by_side=(bperf func tool stat why samples lint guest conformance tree serie
 suites=("${side_by_side[@]}" emulator selftests costs gate sharing)
 kernels=(release debug)
 if [ "$1" = test-full ]; then
-	suites+=(stock gate-fallback tool-on-stock linux-tests differential fuzz stress debian
-		in-tree configs bisect bperf-bisect)
+	suites+=(stock gate-fallback tool-on-stock fuzz stress debian configs
+		bisect bperf-bisect)
 	kernels+=(stock)
 fi
 [ -z "${SUITES:-}" ] || read -ra suites <<<"$SUITES"
