@@ -26,7 +26,7 @@ test_32_sessions() {
 
 # Some of the others are killed as they load, lock or publish.
 test_sessions_that_are_killed() {
-	KERNEL=debug in_guest 'start_target 20000000
+	in_guest 'start_target 20000000
 		session=(bpfpmu stat --json -e instructions:u -p $target)
 		start_sessions 1 eight "${session[@]}"
 		start_sessions 7 eight "${session[@]}"
