@@ -29,6 +29,8 @@ Commands:
 
 Variables:
   KERNEL=release|debug|stock   the kernel to build and boot (release)
+  KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
+  ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
   SMP=N                        the guest's CPUs, 1 to 8 (2)
   APPEND='...'                 more for the kernel's command line
   PMU=on|v3|arch|amd           Skylake's PMU, an older or a newer Intel's, or AMD's
@@ -55,11 +57,11 @@ guest: guest-parts
 	@$(SCRIPTS)/perf.sh
 	@$(SCRIPTS)/guest.sh "$$CMD"
 
-bench: packages
+bench: x86-only packages
 	@$(SCRIPTS)/bench.sh
 
 guest-parts: packages
-	@$(SCRIPTS)/qemu.sh
+	@[ "$$ARCH" = arm64 ] || $(SCRIPTS)/qemu.sh
 	@[ -n "$$IMAGE" ] || $(SCRIPTS)/kernel.sh >/dev/null
 	@$(SCRIPTS)/programs.sh
 
@@ -68,9 +70,10 @@ image: packages
 
 install: install-tool install-emulator
 
-install-tool install-emulator: packages
+install-tool install-emulator: x86-only packages
 	@$(SCRIPTS)/install.sh $(@:install-%=%)
 
+deb: x86-only
 deb tree series: packages
 	@$(SCRIPTS)/$@.sh
 
@@ -86,8 +89,13 @@ packages:
 	@$(SCRIPTS)/guest.sh --check
 	@$(SCRIPTS)/deps.sh
 
+x86-only:
+	@[ "$$ARCH" != arm64 ] || { printf '%s\n' >&2 \
+		"error: ARCH=arm64 is only for make run, guest, image and test" "  Leave it out."; exit 1; }
+
 clean:
-	@$(RM) -r $(addprefix $(TOP)build/,bench bin deb logs obj other programs qemu/obj series stock/obj tests)
+	@$(RM) -r $(addprefix $(TOP)build/,arm64 bench bin deb logs obj other programs qemu/obj \
+		series stock/obj tests)
 
 .PHONY: help run guest bench guest-parts image install install-tool install-emulator deb
-.PHONY: tree series save test test-full packages clean
+.PHONY: tree series save test test-full packages x86-only clean

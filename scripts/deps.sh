@@ -21,6 +21,8 @@ needs=(
 [ -n "${LINUX:-}" ] ||
 	needs+=(linux-source-6.12:/usr/src/linux-source-6.12.tar.xz)
 [ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
+[[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
+	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)
 [[ ${1:-} != test* ]] ||
 	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
@@ -28,8 +30,8 @@ needs=(
 [ "${1:-}" != test-full ] ||
 	needs+=(busybox-static:/usr/share/doc/busybox-static python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
-		gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
-		udev:udevadm file:file libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
+		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file
+		libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
 
 missing=()
 for need in "${needs[@]}"; do

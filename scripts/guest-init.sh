@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The guest's init: guest.sh's other side.  The root is the host's, read-only.
+# The guest's init: guest.sh's other side.  The root is read-only: the host's own, or
+# that of arm64-root.sh.
 # If this exits the kernel panics, which the host reports.
 set -eu
 
@@ -36,6 +37,7 @@ chmod 1777 /run/tmp /dev/shm
 mount -n -t overlay -o lowerdir=/tmp,upperdir=/run/tmp,workdir=/run/tmp.work overlay /tmp
 
 mount_share io $io none
+[ ! -e $io/top ] || mount_share top "$(<$io/top)" loose
 cwd=$(<$io/cwd)
 mount_share cwd "$cwd" loose
 cd "$cwd"
@@ -71,7 +73,8 @@ if [ -s $io/command ]; then
 	done
 	wait "$out" "$err"
 else
-	PS1='guest:\w\$ ' setsid -c bash --norc <>/dev/ttyS0 >&0 2>&0 || status=$?
+	console=/dev/$(</sys/class/tty/console/active)
+	PS1='guest:\w\$ ' setsid -c bash --norc <>"$console" >&0 2>&0 || status=$?
 fi
 
 sync

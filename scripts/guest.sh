@@ -14,8 +14,7 @@ readonly SPLAT='(^|] )WARNING:|BUG:|Oops|Kernel panic|Call Trace:|INFO: .*(stall
 
 command=${1:-}
 name=$(kernel_name)
-image=${IMAGE:-$(kernel_dir "$name")/arch/x86/boot/bzImage}
-qemu=$BUILD/qemu/obj/qemu-system-x86_64
+image=${IMAGE:-$(kernel_image "$name")}
 smp=${SMP:-2}
 limit=${TIMEOUT:-600}
 
@@ -23,30 +22,59 @@ need_number TIMEOUT "$limit" 1 604800
 # What follows a comma is QEMU's to check, as in SMP=3,maxcpus=8.
 need_number SMP "${smp%%,*}" 1 8
 
-case ${ACCEL:-tcg} in
-tcg) machine=(-accel "tcg,thread=multi") cpu=Skylake-Client,check=off ;;
-icount) machine=(-accel tcg -icount shift=3) cpu=Skylake-Client,check=off ;;
-kvm)
-	[ -w /dev/kvm ] || die "ACCEL=kvm needs access to /dev/kvm" \
-		"Join the group \"kvm\", or leave ACCEL unset to use the emulated PMU."
-	machine=(-accel kvm) cpu=host
-	;;
-*) die "ACCEL=$ACCEL is not one of tcg, icount and kvm" ;;
-esac
+# Each sets qemu, machine, cpu and append.
+choose_pc() {
+	qemu=$BUILD/qemu/obj/qemu-system-x86_64
+	case ${ACCEL:-tcg} in
+	tcg) machine=(-accel "tcg,thread=multi") cpu=Skylake-Client,check=off ;;
+	icount) machine=(-accel tcg -icount shift=3) cpu=Skylake-Client,check=off ;;
+	kvm)
+		[ -w /dev/kvm ] || die "ACCEL=kvm needs access to /dev/kvm" \
+			"Join the group \"kvm\", or leave ACCEL unset to use the emulated PMU."
+		machine=(-accel kvm) cpu=host
+		;;
+	*) die "ACCEL=$ACCEL is not one of tcg, icount and kvm" ;;
+	esac
 
-case ${PMU:-on} in
-on) cpu+=,pmu=on ;;
-v3) cpu+=,pmu=on,pmu-version=3 ;;
-arch) cpu+=,pmu=on,pmu-version=5,model=143 ;;
-amd) cpu=EPYC-Milan,check=off,pmu=on,model=17 ;;
-dead) cpu+=,pmu=on,pmu-counts=off ;;
-off) cpu+=,pmu=off ;;
-*) die "PMU=$PMU is not one of on, off, v3, arch, amd and dead" ;;
-esac
-[[ ${ACCEL:-tcg} != kvm || ${PMU:-on} = on || $PMU = off ]] ||
-	die "PMU=$PMU is emulated, and ACCEL=kvm has the host's" "Leave one of the two out."
-# Programs that see a hypervisor assume that there is no LBR.
-[ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
+	case ${PMU:-on} in
+	on) cpu+=,pmu=on ;;
+	v3) cpu+=,pmu=on,pmu-version=3 ;;
+	arch) cpu+=,pmu=on,pmu-version=5,model=143 ;;
+	amd) cpu=EPYC-Milan,check=off,pmu=on,model=17 ;;
+	dead) cpu+=,pmu=on,pmu-counts=off ;;
+	off) cpu+=,pmu=off ;;
+	*) die "PMU=$PMU is not one of on, off, v3, arch, amd and dead" ;;
+	esac
+	[[ ${ACCEL:-tcg} != kvm || ${PMU:-on} = on || $PMU = off ]] ||
+		die "PMU=$PMU is emulated, and ACCEL=kvm has the host's" "Leave one of the two out."
+	# Programs that see a hypervisor assume that there is no LBR.
+	[ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
+
+	machine+=(-L /usr/share/qemu -L /usr/share/seabios)
+	# The clock is the host's, which every vCPU shares; Linux need not doubt it.
+	append="console=ttyS0 tsc=reliable no_timer_check init=$TOP/scripts/guest-init.sh"
+}
+
+# Its PMU counts instructions only with -icount.
+choose_arm() {
+	qemu=$(command -v qemu-system-aarch64 || true)
+	case ${ACCEL:-icount} in
+	tcg) machine=(-accel "tcg,thread=multi") ;;
+	icount) machine=(-accel tcg -icount shift=1) ;;
+	*) die "ACCEL=$ACCEL is not one of tcg and icount, which arm64 has" ;;
+	esac
+
+	[[ ${PMU:-on} =~ ^(on|off)$ ]] || die "PMU=$PMU is not one of on and off, which arm64 has"
+	cpu=cortex-a72,pmu=${PMU:-on}
+	machine+=(-machine virt)
+	append="console=ttyAMA0 init=/init"
+}
+
+if [ "$GUEST_ARCH" = arm64 ]; then
+	choose_arm
+else
+	choose_pc
+fi
 
 for file in ${IMAGE:+"$IMAGE"} ${INITRD:+"$INITRD"}; do
 	[ -f "$file" ] || die "there is no file $file" "Check IMAGE= and INITRD=."
@@ -92,25 +120,33 @@ share() {
 		-device "virtio-9p-pci,fsdev=$1,mount_tag=$1")
 }
 
-share root / readonly=on
+share root "$GUEST_ROOT" readonly=on
 share cwd "$(pwd -P)"
 share io "$io"
 
+# A root of its own has nothing of the host's, and the guest cannot write to it.
+if [ "$GUEST_ROOT" != / ]; then
+	mkdir -p "$GUEST_ROOT$TOP" "$GUEST_ROOT$(pwd -P)"
+	cmp -s "$TOP/scripts/guest-init.sh" "$GUEST_ROOT/init" ||
+		cp "$TOP/scripts/guest-init.sh" "$GUEST_ROOT/init"
+	share top "$TOP" readonly=on
+	echo "$TOP" >"$io/top"
+fi
+
 printf '%s' "$command" >"$io/command"
 pwd -P >"$io/cwd"
-echo "$BUILD/bin" >"$io/path"
+echo "$OUT/bin" >"$io/path"
 [ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console}
 
-# The clock is the host's, which every vCPU shares; Linux need not doubt it.
-append="console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable no_timer_check ro root=root"
-append+=" rootfstype=9p rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose"
-append+=" init=$TOP/scripts/guest-init.sh ${APPEND:-}"
+append+=" loglevel=5 oops=panic panic=-1 ro root=root rootfstype=9p"
+append+=" rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose ${APPEND:-}"
 
-machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m 1G
-	-cpu "$cpu" -smp "$smp" -L /usr/share/qemu -L /usr/share/seabios
-	-kernel "$image" -append "$append" -serial chardev:console)
+memory=1G
+[ "$name" != kasan ] || memory=3G
+machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m "$memory"
+	-cpu "$cpu" -smp "$smp" -kernel "$image" -append "$append" -serial chardev:console)
 
 if [ -z "$command" ]; then
 	[ -t 0 ] || die "a shell in the guest needs a terminal" \

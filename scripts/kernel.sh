@@ -6,9 +6,13 @@
 name=$(kernel_name)
 obj=$(kernel_dir "$name")
 source=${obj%/obj/*}/linux
-image=$obj/arch/x86/boot/bzImage
-fragments=("$TOP"/configs/{base,release}.config)
-[ "$name" != debug ] || fragments+=("$TOP/configs/debug.config")
+image=$(kernel_image "$name")
+case $name in
+release | stock) fragments=("$TOP"/configs/{base,x86,release}.config) ;;
+debug) fragments=("$TOP"/configs/{base,x86,release,debug}.config) ;;
+kasan) fragments=("$TOP"/configs/{base,x86,release,debug,kasan}.config) ;;
+arm64) fragments=("$TOP"/configs/{base,arm64,debug}.config) ;;
+esac
 
 check_out_stock() {
 	if [ ! -e "$source.complete" ]; then
@@ -57,7 +61,7 @@ build() {
 		echo "$key" >"$obj/config.stamp"
 	fi
 	kbuild "$source" "$obj" olddefconfig
-	kbuild "$source" "$obj" bzImage modules
+	kbuild "$source" "$obj" "${image##*/}" modules
 }
 
 lock_build

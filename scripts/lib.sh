@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # others use its variables
 # What every script shares.  Standard output belongs to the user's command, so
 # all that we say goes to standard error.
 
@@ -13,13 +13,23 @@ JOBS=${JOBS:-$(nproc)}
 CLANG=${CLANG:-clang-19}
 export TOP BUILD TREE JOBS CLANG
 
+# The guest's architecture.  Its programs go under $OUT, and for arm64 so
+# does the root file system, which the programs are also compiled against.
+export GUEST_ARCH=${ARCH:-${GUEST_ARCH:-x86_64}}
+OUT=$BUILD GUEST_ROOT=/ GUEST_CC="ccache gcc" CROSS=()
+if [ "$GUEST_ARCH" = arm64 ]; then
+	OUT=$BUILD/arm64 GUEST_ROOT=$BUILD/arm64/root
+	GUEST_CC="ccache aarch64-linux-gnu-gcc --sysroot=$GUEST_ROOT"
+	CROSS=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+fi
+
 # The cache outlives the checkout, and serves a checkout at any other path.
 export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu/ccache}
 export CCACHE_BASEDIR=$BUILD
 
 # Our make's variables mean other things to Kbuild, and git's must not leak
 # from a hook of the outer repository.
-unset MAKEFLAGS MAKELEVEL MFLAGS GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+unset ARCH MAKEFLAGS MAKELEVEL MFLAGS GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
 
 say() {
 	printf '%s\n' "$@" >&2
@@ -122,9 +132,11 @@ tree_key() {
 
 # The KERNEL variable, checked.
 kernel_name() {
-	case ${KERNEL:-release} in
-	release | debug | stock) echo "${KERNEL:-release}" ;;
-	*) die "KERNEL=$KERNEL is not one of release, debug and stock" ;;
+	case $GUEST_ARCH,${KERNEL:-} in
+	arm64, | arm64,debug) echo arm64 ;;
+	arm64,*) die "KERNEL=$KERNEL is for x86_64" "arm64 has one kernel; leave KERNEL out." ;;
+	*, | *,release | *,debug | *,kasan | *,stock) echo "${KERNEL:-release}" ;;
+	*) die "KERNEL=$KERNEL is not one of release, debug, kasan and stock" ;;
 	esac
 }
 
@@ -137,11 +149,26 @@ kernel_dir() {
 	esac
 }
 
+kernel_image() {
+	case $1 in
+	arm64) echo "$(kernel_dir "$1")/arch/arm64/boot/Image" ;;
+	*) echo "$(kernel_dir "$1")/arch/x86/boot/bzImage" ;;
+	esac
+}
+
 # kbuild SOURCE OBJECTS ARGUMENT...
 kbuild() {
-	make -C "$1" O="$2" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
+	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="${GUEST_CC% --sysroot=*}" HOSTCC="ccache gcc" \
 		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu \
 		KCFLAGS="-fdebug-prefix-map=$2=." "${@:3}"
+}
+
+# private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It
+# needs no root, and leaves the system's alone.
+private_apt() {
+	mkdir -p "$1"/{lists,cache/archives}/partial
+	apt-get -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Debug::NoLocking=1 \
+		-o "APT::Sandbox::User=$(id -un)" "${@:2}"
 }
 
 # unpack TARBALL DIRECTORY, without the archive's top directory.
@@ -154,4 +181,5 @@ unpack() {
 [[ $TOP != *[[:space:]:]* ]] ||
 	die "Linux cannot be built under a path with a space or a colon: $TOP" \
 		"Move the checkout."
+[[ $GUEST_ARCH =~ ^(x86_64|arm64)$ ]] || die "ARCH=$GUEST_ARCH is not one of x86_64 and arm64"
 need_number JOBS "$JOBS" 1 4096

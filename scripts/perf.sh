@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build the series' perf, and link it into build/bin.
+# Build the series' perf, and link it into $OUT/bin.
 # With a commit of build/linux, build that one's instead, and print its path.
 . "$(dirname "$0")/lib.sh"
 
 commit=${1:-}
 # The other lies to its source as ours does, so that ccache serves both.
 root=$BUILD${commit:+/other}
-out=$root/programs/perf
+out=$OUT${commit:+/other}/programs/perf
 
 # Only the files that differ are touched, so that make compiles only those.
 check_out() {
@@ -22,18 +22,22 @@ check_out() {
 # 6.12.122's jitdump.c lacks the header of strlcpy(), which Debian 12's glibc needs.
 build() {
 	[ -z "$commit" ] || check_out
-	mkdir -p "$out" "$BUILD/bin"
-	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" \
-		CC="ccache gcc" HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 \
+	mkdir -p "$out" "$OUT/bin"
+	[ "$GUEST_ARCH" = x86_64 ] || export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT \
+		PKG_CONFIG_LIBDIR=$GUEST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig
+	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
+		PKG_CONFIG=pkg-config CC="$GUEST_CC" \
+		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 \
 		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,CAPSTONE,DEMANGLE,GTK2,JEVENTS,JVMTI,SDT}=1 \
 		NO_LIB{AUDIT,BABELTRACE,BFD,CAP,CRYPTO,DEBUGINFOD,LLVM,NUMA,PERL,PFM4}=1 \
 		NO_{LIBPYTHON,LIBUNWIND,LIBZSTD,LZMA,SHELLCHECK,SLANG}=1 \
 		CFLAGS_jitdump.o='-include linux/string.h' "$out/perf"
-	[ -n "$commit" ] || ln -sfr "$out/perf" "$BUILD/bin"
+	[ -n "$commit" ] || ln -sfr "$out/perf" "$OUT/bin"
 }
 
 lock_build
 "$TOP/scripts/tree.sh"
+[ "$GUEST_ARCH" = x86_64 ] || "$TOP/scripts/arm64-root.sh"
 
 if [ -n "$commit" ]; then
 	kept=$root/$(linux_git rev-parse "$commit:tools")
@@ -49,6 +53,6 @@ fi
 key=$(tree_key tools/{arch,build,include,lib,perf})
 if ! is_stamped "$out/stamp" "$key"; then
 	rm -f "$out/stamp"
-	step perf "Building perf" build
+	step "perf-$GUEST_ARCH" "Building perf" build
 	echo "$key" >"$out/stamp"
 fi

@@ -13,12 +13,10 @@ ours=target/i386/pmu
 # sources that asks for source instead of binaries.
 fetch_package() {
 	local apt=$dir/apt file etc
-	local options=(-o "Dir::Etc::SourceParts=$apt/parts"
-		-o Dir::Etc::SourceList=/dev/null -o "Dir::State::Lists=$apt/lists"
-		-o "Dir::Cache=$apt/cache" -o "APT::Sandbox::User=$(id -un)")
+	local options=(-o "Dir::Etc::SourceParts=$apt/parts" -o Dir::Etc::SourceList=/dev/null)
 
 	rm -rf "$apt"
-	mkdir -p "$apt"/{parts,lists/partial,cache}
+	mkdir -p "$apt/parts"
 	eval "$(apt-config shell etc Dir::Etc/d)"
 	for file in "$etc"sources.lis[t] "$etc"sources.list.d/*.{list,sources}; do
 		sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' \
@@ -27,8 +25,8 @@ fetch_package() {
 
 	cd "$apt"
 	# Repositories of third parties often have no source.
-	apt-get "${options[@]}" update || true
-	apt-get "${options[@]}" source --download-only qemu
+	private_apt "$apt" "${options[@]}" update || true
+	private_apt "$apt" "${options[@]}" source --download-only qemu
 	dpkg-source -x qemu_*.dsc "$src"
 	cd "$dir"
 	rm -rf "$apt"

@@ -9,16 +9,25 @@ show() {
 	"$@" 2>&1 || status=1
 }
 
-for sample in pmu_write_cycles pmu_func_cost pmu_task_ipc pmu_why_errno pmu_write_profile; do
-	show $sample
-done
+# Show a command that is meant to fail, and to print a line that matches $1.
+show_failure() {
+	printf '\n$ %s\n' "${*:2}"
+	"${@:2}" 2>&1 | tee /tmp/output
+	grep -q "$1" /tmp/output || status=1
+}
+
+show pmu_write_cycles
+show pmu_func_cost
+show pmu_task_ipc
+if [ "$HOSTTYPE" = x86_64 ]; then
+	show pmu_why_errno
+else
+	show_failure 'records no branches' pmu_why_errno
+fi
+show pmu_write_profile
 
 show bpfpmu stat --per-process -- sh -c "seq 100000 | wc -l"
 show bpfpmu func ksys_write vfs_write -- dd if=/dev/zero of=/dev/null count=1000 status=none
-
-# Its status is that of the command, which is meant to fail.
-why='bpfpmu why do_prlimit -- prlimit --nofile=2000000'
-printf '\n$ %s\n' "$why"
-$why 2>&1 | tee /tmp/why
-grep -q '^EPERM' /tmp/why || status=1
+[ "$HOSTTYPE" != x86_64 ] ||
+	show_failure ^EPERM bpfpmu why do_prlimit -- prlimit --nofile=2000000
 exit $status

@@ -12,9 +12,15 @@ passed() {
 }
 
 test_perf_test_lists_them_by_name() {
+	local test name
+
 	cd "$TREE"
 	expect 0 "$BUILD/bin/perf" test list
-	same "$(grep -c ': perf stat --bpf-counters ' <<<"$out")" $((${#BPERF_TESTS[@]} + 1))
+	for test in "${BPERF_TESTS[@]}"; do
+		name=$(sed -n '3s/^# //p' "$PERF_TESTS/$test")
+		has "$name" '^perf stat --bpf-counters '
+		grep -qF ": $name" <<<"$out" || die "it does not list $test"
+	done
 }
 
 check_all

@@ -48,6 +48,17 @@ build_test_progs() {
 		"${files[@]}"
 }
 
+# test_progs NAME: a command for the guest, which runs that test.
+#
+# An interrupt between get_branch_snapshot's loop and its snapshot fills the LBR.  The
+# emulator must first translate that code, so this befalls about one run in 25.
+test_progs() {
+	local run="./test_progs -a $1 >/tmp/output 2>&1"
+
+	[ "$1" != get_branch_snapshot ] || run="$run || $run || $run || $run"
+	echo "$run; status=\$?; cat /tmp/output; [ \$status = 0 ]"
+}
+
 # build_testmod KERNEL
 build_testmod() {
 	local obj

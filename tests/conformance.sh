@@ -6,7 +6,7 @@
 tests=(get_branch_snapshot pe_preserve_elems perf_buffer)
 
 passes() {
-	expect 0 guest "./test_progs -a $1"
+	expect 0 guest "$(test_progs "$1")"
 	has "$out" '^Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED$'
 }
 
@@ -23,6 +23,7 @@ check "bpf_testmod builds" build_testmod release
 for test in "${tests[@]}"; do
 	check "$test" passes "$test"
 done
+full || exit 0
 check "get_branch_snapshot, mitigations=off" with_mitigations mitigations=off
 check "get_branch_snapshot, with return thunks" with_mitigations retbleed=stuff
 check "get_branch_snapshot, architectural LBR" with_pmu arch

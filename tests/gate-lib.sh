@@ -4,7 +4,7 @@
 # The guest records, and the host reads what it wrote.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-gcc -O0 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread "$TOP/tests/regions.c" -o "$WORK/regions"
+$GUEST_CC -O0 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread "$TOP/tests/regions.c" -o "$WORK/regions"
 cd "$WORK"
 
 # work() in regions.c takes 100 of these periods.

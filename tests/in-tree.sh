@@ -10,17 +10,12 @@ in_tree=(make -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" CLANG="$CLANG" -C)
 
 # Debian 12 lacks it, so take Debian 13's, through a private copy of the apt sources.
 fetch_virtme_ng() {
-	local archive options=(-o "Dir::Etc::SourceList=$WORK/apt/list" -o Dir::Etc::SourceParts=-
-		-o "Dir::State::Lists=$WORK/apt/lists" -o "Dir::Cache=$WORK/apt"
-		-o "APT::Sandbox::User=$(id -un)")
+	local options=(-o "Dir::Etc::SourceList=$WORK/sources.list" -o Dir::Etc::SourceParts=-)
+	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
-	# shellcheck disable=SC2016 # apt expands it
-	archive=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
-	mkdir -p apt/lists/partial
-	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive trixie main" \
-		>apt/list
-	apt-get "${options[@]}" update
-	apt-get "${options[@]}" download virtme-ng
+	echo "deb [signed-by=$keyring] $(debian_archive Debian) trixie main" >sources.list
+	private_apt "$WORK/apt" "${options[@]}" update
+	private_apt "$WORK/apt" "${options[@]}" download virtme-ng
 	dpkg-deb -x virtme-ng_*.deb virtme
 }
 

@@ -11,7 +11,7 @@ mkdir -p "$WORK"
 
 # check NAME COMMAND...: run one test.  Its output is shown only if it fails.
 check() {
-	local name=$1 result
+	local name=$1 start=$SECONDS result
 	shift
 
 	set +e
@@ -19,6 +19,7 @@ check() {
 	result=$?
 	set -e
 
+	((SECONDS - start < 10)) || name+=" ($((SECONDS - start)) s)"
 	if [ $result = 0 ]; then
 		echo "ok - $name"
 	else
@@ -27,12 +28,17 @@ check() {
 	fi
 }
 
-# Run every function whose name starts with "test_".
+# Is this "make test-full"?
+full() {
+	[ -n "${TEST_FULL:-}" ]
+}
+
+# Run every function whose name starts with "test_", and in a full run "slow_test_".
 check_all() {
 	local test
 
-	for test in $(compgen -A function test_); do
-		check "${test#test_}" "$test"
+	for test in $(compgen -A function test_; ! full || compgen -A function slow_test_); do
+		check "${test#*test_}" "$test"
 	done
 }
 
@@ -64,11 +70,18 @@ guest() {
 	"$TOP/scripts/guest.sh" "$@"
 }
 
-# Run kselftest programs in one guest, and pass on their results.
+# Run commands that print TAP in one guest, and pass on their results.
 kselftests() {
-	guest "export BPF_PMU_EXACT=1; status=0
-		for test in ${*@Q}; do \$test 2>&1 || status=1; done; exit \$status" |
+	guest "export BPF_PMU_EXACT=${BPF_PMU_EXACT:-1}; status=0
+		for test in ${*@Q}; do eval \"\$test\" 2>&1 || status=1; done; exit \$status" |
 		grep --line-buffered -avE '^# +(RUN|OK|Starting|PASSED|Totals)|^TAP|^1\.\.[0-9]+$'
+}
+
+# debian_archive Debian|Debian-Security: where this machine's apt gets that from.
+debian_archive() {
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep . ||
+		die "apt has no lists of $1" "Run apt-get update, on Debian."
 }
 
 # It checks SPDX lines with modules that only the system's Python has.

@@ -10,8 +10,9 @@ unpatched=$("$TOP/scripts/perf.sh" base)
 
 prog_tests=(pe_preserve_elems perf_buffer get_stack_raw_tp xdp_bpf2bpf kfree_skb map_ptr
 	unpriv_bpf_disabled perf_skip perf_link perf_branches fentry_test fexit_test fexit_sleep
-	modify_return trampoline_count recursion kprobe_multi_test get_branch_snapshot)
-others=(verifier/event_output tracex6 trace_output stat_bpf_counters stat_bpf_counters_cgrp)
+	modify_return trampoline_count recursion kprobe_multi_test)
+others=(get_branch_snapshot verifier/event_output tracex6 trace_output stat_bpf_counters
+	stat_bpf_counters_cgrp)
 
 # What does not pass on ours, and why.
 declare -A excuses=()
@@ -39,6 +40,7 @@ run_all() {
 			case $2 in 0) echo "$1 OK" ;; 2) echo "$1 SKIP" ;; *) echo "$1 FAIL" ;; esac
 		}
 		./test_progs -a '"$(IFS=, && echo "${prog_tests[*]}")"' >$log.progs 2>&1
+		{ '"$(test_progs get_branch_snapshot)"'; } >>$log.progs
 		sed -nE "s/^#[0-9/]+ +(.*):(OK|SKIP|FAIL).*/\1 \2/p" $log.progs | sort -u
 
 		./test_verifier >$log.verifier 2>&1 && grep -q " 0 SKIPPED, 0 FAILED" $log.verifier
@@ -71,7 +73,7 @@ no_worse() {
 	fi
 }
 
-check "test_progs builds" build_test_progs "${prog_tests[@]}"
+check "test_progs builds" build_test_progs "${prog_tests[@]}" get_branch_snapshot
 check "the others build" build_others
 check "they run on stock" run_all stock "$unpatched"
 check "they run on ours" run_all release "$BUILD/bin/perf"

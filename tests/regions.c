@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "workload.h"
+
 /* Of two instructions each: 100 of the tests' periods. */
 #define ROUNDS		1000000
 #define SLEEPERS	40
@@ -23,17 +25,17 @@
 /* Built with -O0, so each function stays one of its own. */
 static void wanted(long rounds)
 {
-	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+	spin(rounds);
 }
 
 static void unwanted(long rounds)
 {
-	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+	spin(rounds);
 }
 
 static void bystander(long rounds)
 {
-	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds));
+	spin(rounds);
 }
 
 void begin_region(void) { }

@@ -17,6 +17,7 @@
 #include <linux/perf_event.h>
 
 #include "subject.h"
+#include "workload.h"
 
 #define SEPARATE	__attribute__((__noipa__))
 #define THREADS		200
@@ -187,10 +188,7 @@ static void failures(long rounds)
 	}
 }
 
-static const struct {
-	const char *name;
-	void (*run)(long number);
-} workloads[] = {
+static const struct workload workloads[] = {
 	{ "known", known }, { "family", family }, { "attached", attached },
 	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
 	{ "memory", memory }, { "hog", hog }, { "failures", failures }, { }
@@ -198,11 +196,5 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	for (int i = 0; argc == 3 && workloads[i].name; i++) {
-		if (!strcmp(argv[1], workloads[i].name)) {
-			workloads[i].run(strtol(argv[2], NULL, 10));
-			return 0;
-		}
-	}
-	errx(2, "give the name of a workload, and a number");
+	return run_workload(workloads, argc, argv);
 }

@@ -5,7 +5,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 cd "$WORK"
-gcc -O2 -g -static -D_GNU_SOURCE -Wall -Wextra -Werror -pthread "$TOP/tests/subject.c" -o subject
+[ "$GUEST_ARCH" != x86_64 ] ||
+	gcc -O2 -g -static -D_GNU_SOURCE -Wall -Wextra -Werror -pthread "$TOP/tests/subject.c" \
+		-o subject
 
 build_module() {
 	local obj

@@ -14,6 +14,8 @@
 
 #include <linux/perf_event.h>
 
+#include "../workload.h"
+
 #define MSR_EVENT_SELECT	0x186
 #define MSR_FIXED_CONTROL	0x38d
 #define EVENT_SELECT_ENABLE	BIT(22)
@@ -21,16 +23,11 @@
 
 #define ROUND_TRIPS		201
 
-/* Two instructions a round. */
 static void loop(long instructions)
 {
 	long rounds = instructions / 2;
 
-#ifdef __x86_64__
-	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds) : : "cc");
-#else
-	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r" (rounds) : : "cc");
-#endif
+	spin(rounds);
 }
 
 /* After a byte on standard input, so that sessions can attach first. */
@@ -174,10 +171,7 @@ static void switches(long cpu)
 	}
 }
 
-static const struct {
-	const char *name;
-	void (*run)(long number);
-} workloads[] = {
+static const struct workload workloads[] = {
 	{ "loop", loop }, { "loop_when_told", loop_when_told }, { "family", family },
 	{ "brief", brief }, { "brief_threads", brief_threads }, { "counters", counters },
 	{ "switches", switches }, { }
@@ -185,11 +179,5 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	for (int i = 0; argc == 3 && workloads[i].name; i++) {
-		if (!strcmp(argv[1], workloads[i].name)) {
-			workloads[i].run(strtol(argv[2], NULL, 10));
-			return 0;
-		}
-	}
-	errx(2, "give the name of a workload, and a number");
+	return run_workload(workloads, argc, argv);
 }

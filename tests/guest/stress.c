@@ -215,7 +215,7 @@ static struct job {
 	const char *name;
 	bool (*step)(void);
 	int pause_ms;		/* the most between two steps */
-	bool may_starve;	/* of memory, if the kernel can inject faults */
+	bool may_starve;	/* of memory */
 	pthread_t thread;
 	unsigned int seed;
 	long done;
@@ -233,19 +233,33 @@ static struct job {
 	JOB(replug_a_cpu, .pause_ms = 4000),
 };
 
+static atomic_long starved;
+
+/* Take a step in which the @nth allocation, if there are so many, fails. */
+static bool starve(struct job *job, int fail_nth, int nth)
+{
+	char left = '1';
+	bool done;
+
+	dprintf(fail_nth, "%d", nth);
+	done = job->step();
+	if (pread(fail_nth, &left, 1, 0) == 1 && left == '0')
+		starved++;
+	dprintf(fail_nth, "0");
+	return done;
+}
+
 static void *run_job(void *arg)
 {
+	int fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
 	struct job *job = arg;
 
 	seed = job->seed;
 	while (!stop) {
-		char nth[16];
-
-		/* Fail that allocation from here on, or with 0 none. */
-		sprintf(nth, "%d", below(2) ? 0 : 1 + below(below(2) ? 20 : 2000));
-		if (job->may_starve)
-			write_file("/proc/thread-self/fail-nth", nth);
-		job->done += job->step();
+		if (job->may_starve && below(2))
+			job->done += starve(job, fail_nth, 1 + below(below(2) ? 20 : 2000));
+		else
+			job->done += job->step();
 		usleep(1000 * below(job->pause_ms));
 	}
 	return NULL;
@@ -274,6 +288,7 @@ static void report(void)
 				 sum.reads, sum.snapshots, sum.gates);
 	}
 
+	ksft_test_result(starved, "%ld allocations were made to fail\n", (long)starved);
 	ksft_test_result(!faults->count_fell && !faults->time_fell,
 			 "%llu counts fell, %llu times were amiss\n", faults->count_fell,
 			 faults->time_fell);
@@ -288,7 +303,7 @@ int main(int argc, char **argv)
 	if (argc != 3 || nr_cpus < 2 || nr_cpus > MAX_CPUS)
 		errx(2, "give the seconds and a seed, on 2 to %d CPUs", MAX_CPUS);
 
-	ksft_set_plan(ARRAY_SIZE(jobs) + NR_SITES + 2);
+	ksft_set_plan(ARRAY_SIZE(jobs) + NR_SITES + 3);
 	skel = LOAD(stress);
 	libbpf_set_print(NULL);
 	for (int cpu = 0; cpu < nr_cpus; cpu++)

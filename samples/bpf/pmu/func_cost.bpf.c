@@ -8,6 +8,7 @@
  * probe and into the other, and any interrupt that arrives in between.
  */
 #include <linux/bpf.h>
+#include <linux/errno.h>
 #include <bpf/bpf_helpers.h>
 
 #include "func_cost.h"
@@ -58,6 +59,9 @@ int on_return(void *ctx)
 	for (int i = 0; i < NR_EVENTS; i++) {
 		__u64 spent = end[i] - start[i];
 
+		/* The slot of an event that the PMU lacks is empty. */
+		if (start[i] == -ENOENT)
+			continue;
 		if (start[i] < 0 || end[i] < 0) {
 			error = start[i] < 0 ? start[i] : end[i];
 			return 0;

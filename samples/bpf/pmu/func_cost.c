@@ -60,13 +60,17 @@ int main(int argc, char **argv)
 	for (int i = 0; i < NR_EVENTS; i++) {
 		attr.config = events[i].config;
 		attr.pinned = !i;
-		fds[i] = open_own_event(events[i].name, attr, i ? fds[0] : -1);
+		fds[i] = -1;
+		if (i < CACHE_REFERENCES || has_event(attr))
+			fds[i] = open_own_event(events[i].name, attr, i ? fds[0] : -1);
 	}
 
 	skel = func_cost_bpf__open_and_load();
 	check_loaded(skel);
-	for (int i = 0; i < NR_EVENTS; i++)
-		store_event(skel->maps.counters, i, fds[i]);
+	for (int i = 0; i < NR_EVENTS; i++) {
+		if (fds[i] >= 0)
+			store_event(skel->maps.counters, i, fds[i]);
+	}
 	skel->links.on_entry = attach_to(skel->progs.on_entry, false, function);
 	skel->links.on_return = attach_to(skel->progs.on_return, true, function);
 
@@ -87,9 +91,13 @@ int main(int argc, char **argv)
 
 	printf("%s: %llu calls, the probes' own cost included\n", function, calls);
 	printf("%-18s%10s%10s%10s\n", "per call", "mean", "min", "max");
-	for (int i = 0; i < NR_EVENTS; i++)
-		print_cost(events[i].name, &costs[i], calls);
-	if (costs[CACHE_REFERENCES].total)
+	for (int i = 0; i < NR_EVENTS; i++) {
+		if (fds[i] >= 0)
+			print_cost(events[i].name, &costs[i], calls);
+		else
+			printf("%-18s<not supported>\n", events[i].name);
+	}
+	if (costs[CACHE_REFERENCES].total && fds[CACHE_MISSES] >= 0)
 		printf("%.2f%% of the cache references missed\n",
 		       100.0 * costs[CACHE_MISSES].total / costs[CACHE_REFERENCES].total);
 

@@ -22,6 +22,19 @@ void usage(const char *text, const char *arg)
 	exit(2);
 }
 
+static int open_event(struct perf_event_attr *attr, int pid, int cpu, int group)
+{
+	return syscall(SYS_perf_event_open, attr, pid, cpu, group,
+		       PERF_FLAG_FD_CLOEXEC);
+}
+
+bool has_event(struct perf_event_attr attr)
+{
+	int fd = open_event(&attr, 0, -1, -1);
+
+	return fd >= 0 && !close(fd);
+}
+
 static const char *open_remedy(const struct perf_event_attr *attr, int error)
 {
 	if (error == EACCES || error == EPERM)
@@ -29,9 +42,8 @@ static const char *open_remedy(const struct perf_event_attr *attr, int error)
 	if (access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		return "Use a kernel with CONFIG_PERF_EVENTS.";
 
-	/* A hybrid CPU has two PMUs. */
-	if (access("/sys/bus/event_source/devices/cpu", F_OK) &&
-	    access("/sys/bus/event_source/devices/cpu_core", F_OK))
+	/* Every PMU has that one. */
+	if (!has_event(HARDWARE_EVENT(CPU_CYCLES)))
 		return "The kernel found no PMU, as is usual in a virtual machine.\n"
 		       "Give the machine one (QEMU: -cpu ...,pmu=on), or run on hardware.";
 
@@ -48,12 +60,6 @@ static noreturn void open_failed(const char *name,
 
 	errx(1, "cannot open %s: %s\n%s", name, strerror(error),
 	     open_remedy(attr, error));
-}
-
-static int open_event(struct perf_event_attr *attr, int pid, int cpu, int group)
-{
-	return syscall(SYS_perf_event_open, attr, pid, cpu, group,
-		       PERF_FLAG_FD_CLOEXEC);
 }
 
 int open_own_event(const char *name, struct perf_event_attr attr, int group)

@@ -22,6 +22,9 @@
 /* Print @text for -h or --help.  Anything else has led here by mistake. */
 noreturn void usage(const char *text, const char *arg);
 
+/* Does the PMU have this event, and may this user open it? */
+bool has_event(struct perf_event_attr attr);
+
 /* Open an event that follows this thread. */
 int open_own_event(const char *name, struct perf_event_attr attr, int group);
 

@@ -13,7 +13,8 @@
 static const char help[] =
 	"Usage: pmu_write_cycles [rNNNN]\n"
 	"Print each CPU's cycle count, as a kprobe on write(2) reads it.\n"
-	"rNNNN counts a raw event instead, in hex: r00c4 is Intel's branches.\n";
+	"rNNNN counts a raw event instead, in hex: r00c4 is Intel's branches,\n"
+	"and r11 is Arm's cycles.\n";
 
 static __u64 parse_raw_event(const char *arg)
 {

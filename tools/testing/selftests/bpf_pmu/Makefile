@@ -3,8 +3,10 @@
 # Each NAME_test.c is a test.  The bench*.c make up pmu_bench, which is built but
 # not run: it measures, and judges nothing.  All share the other sources.
 
+ifneq ($(filter x86% aarch64 arm64,$(or $(ARCH),$(shell uname -m))),)
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_GEN_PROGS_EXTENDED := pmu_bench
+endif
 TEST_FILES := settings
 EXTRA_CLEAN = $(OUTPUT)/*.[od] $(OUTPUT)/*.skel.h $(OUTPUT)/bpf-tools
 

@@ -71,7 +71,7 @@ static void add_one_of_each_class(int first)
 	add_event(first, open_own(INSTRUCTIONS()));
 	add_event(first + 1, open_own(EVENT(SOFTWARE, SW_CONTEXT_SWITCHES)));
 	add_event(first + 2, open_own(EVENT(SOFTWARE, SW_CPU_CLOCK)));
-	add_event(first + 3, open_event(BRANCHES(), -1, nth_cpu(1), -1));
+	add_event(first + 3, open_event(GENERAL(), -1, nth_cpu(1), -1));
 }
 
 TEST(events_of_each_class)
@@ -96,7 +96,7 @@ TEST(multiplexed)
 {
 	load(NULL);
 	for (int slot = 0; slot < MAX; slot++)
-		add_event(slot, open_own(BRANCHES()));
+		add_event(slot, open_own(GENERAL()));
 
 	while (read_event(fds[MAX - 1]).running < 50000000)
 		check_between(_metadata, 0, 0, MAX);
@@ -180,7 +180,7 @@ TEST(from_nmis_that_split_a_fold)
 	load("in_overflow");
 	add_event(0, open_own(INSTRUCTIONS()));
 	add_event(1, open_own(CYCLES()));
-	fds[2] = open_own(BRANCHES(.sample_period = 503));
+	fds[2] = open_own(GENERAL(.sample_period = 503));
 	attach_to_event(skel->progs.in_overflow, fds[2]);
 
 	while (skel->bss->nmis < 5000)

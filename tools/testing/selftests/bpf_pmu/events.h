@@ -7,6 +7,8 @@
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 
+#include "arch.h"
+
 /* For the harness, which is included first.  An emulated machine is slow. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	300
@@ -18,6 +20,8 @@
 #define CYCLES(...)	EVENT(HARDWARE, HW_CPU_CYCLES, __VA_ARGS__)
 #define INSTRUCTIONS(...) EVENT(HARDWARE, HW_INSTRUCTIONS, __VA_ARGS__)
 #define BRANCHES(...)	EVENT(HARDWARE, HW_BRANCH_INSTRUCTIONS, __VA_ARGS__)
+#define GENERAL(...)	((struct perf_event_attr) {			\
+	.type = PERF_TYPE_HARDWARE, .config = HW_GENERAL, __VA_ARGS__ })
 
 /* An event that keeps the LBR running, with PERF_SAMPLE_BRANCH_* @filter. */
 #define LBR_EVENT(filter, ...) CYCLES(.sample_type = PERF_SAMPLE_BRANCH_STACK,	\

@@ -8,8 +8,6 @@
 #include "gates.h"
 #include "probes.h"
 
-#ifdef __x86_64__
-
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
 #define SAMPLING(...)	INSTRUCTIONS(USER_ONLY, .sample_period = PERIOD, __VA_ARGS__)
@@ -292,8 +290,6 @@ TEST(from_a_uprobe)
 	EXPECT_TRUE(sampled());
 	EXPECT_EQ(tally.outside, 0ULL);
 }
-
-#endif /* __x86_64__ */
 
 int main(int argc, char **argv)
 {

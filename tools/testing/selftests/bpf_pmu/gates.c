@@ -3,6 +3,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,8 +11,6 @@
 #include <kselftest.h>
 
 #include "gates.h"
-
-#ifdef __x86_64__
 
 #define NSEC_PER_SEC	1000000000L
 
@@ -56,21 +55,30 @@ long count_pmis(void)
 {
 	FILE *file = fopen("/proc/interrupts", "r");
 	long total = 0, count;
-	char word[64];
+	bool found = false;
+	char *line = NULL;
+	size_t size;
+	int length;
 
-	while (file && fscanf(file, "%63s", word) == 1) {
-		if (strcmp(word, "PMI:"))
+	/* Some machines have a line for each CPU. */
+	while (file && getline(&line, &size, file) > 0) {
+		if (!strstr(line, PMI_NAME))
 			continue;
-		while (fscanf(file, "%ld", &count) == 1)
+		found = true;
+		for (char *c = strchr(line, ':') + 1; sscanf(c, "%ld%n", &count, &length) == 1;
+		     c += length)
 			total += count;
-		fclose(file);
-		return total;
 	}
-	errx(KSFT_FAIL, "/proc/interrupts has no line for PMIs");
+	if (!found)
+		errx(KSFT_FAIL, "/proc/interrupts has no line for PMIs");
+
+	free(line);
+	fclose(file);
+	return total;
 }
 
 /* The coarse clock advances once a tick. */
-static long tick_ns(void)
+long tick_ns(void)
 {
 	struct timespec tick;
 
@@ -78,7 +86,7 @@ static long tick_ns(void)
 	return tick.tv_nsec;
 }
 
-static long now_ns(void)
+long now_ns(void)
 {
 	struct timespec now;
 
@@ -113,5 +121,3 @@ void keep_busy(int cpu)
 	if (pthread_create(&thread, NULL, spin_on, (void *)(long)cpu))
 		errx(KSFT_FAIL, "cannot start a thread");
 }
-
-#endif /* __x86_64__ */

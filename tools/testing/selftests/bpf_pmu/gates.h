@@ -30,6 +30,8 @@ int gate_call(enum gate_call what, __u64 flags);
 /* The overflow interrupts that all CPUs have taken so far. */
 long count_pmis(void);
 
+long tick_ns(void);
+long now_ns(void);
 void sleep_ticks(int ticks);
 
 /* Do work outside the region for so long. */

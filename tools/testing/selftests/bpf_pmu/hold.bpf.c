@@ -7,6 +7,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "arch.h"
 #include "hold.h"
 #include "snapshot.h"
 
@@ -55,7 +56,7 @@ static __always_inline int late(void *ctx)
 #define PROBE_SET late
 #include "probes.bpf.h"
 
-SEC("?kprobe.session/__x64_sys_umask")
+SEC("?kprobe.session/" SYS_PREFIX "umask")
 int late_session(void *ctx)
 {
 	return late(ctx);
@@ -107,7 +108,7 @@ static __always_inline int plain(void *ctx)
 #define PROBE_SET plain
 #include "probes.bpf.h"
 
-SEC("?fentry.s/__x64_sys_umask")
+SEC("?fentry.s/" SYS_PREFIX "umask")
 int plain_sleepable(void *ctx)
 {
 	return plain(ctx);

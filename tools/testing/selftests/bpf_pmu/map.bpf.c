@@ -3,6 +3,8 @@
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
+#include "arch.h"
+
 struct event_array {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(max_entries, 1);
@@ -50,7 +52,7 @@ int nested(void *ctx)
 	return read_inner();
 }
 
-SEC("?fentry.s/__x64_sys_getpgid")
+SEC("?fentry.s/" SYS_PREFIX "getpgid")
 int nested_sleepable(void *ctx)
 {
 	return read_inner();

@@ -2,13 +2,12 @@
 /* BPF_F_SAMPLE_GATE: events that are stopped while their gate stays closed. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 
 #include <kselftest_harness.h>
 
 #include "gates.h"
-
-#ifdef __x86_64__
 
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
@@ -103,13 +102,15 @@ TEST_F(park, until_the_map_is_closed)
 
 TEST_F(park, across_switches_and_changes_of_counter)
 {
-	int fd = gate_event(0, open_own(BRANCHES(USER_ONLY, .sample_period = PERIOD / 2)));
+	/* A round has one branch. */
+	int period = HW_GENERAL == PERF_COUNT_HW_BRANCH_INSTRUCTIONS ? PERIOD / 2 : PERIOD;
+	int fd = gate_event(0, open_own(GENERAL(USER_ONLY, .sample_period = period)));
 	long pmis;
 
 	EXPECT_EQ(pmis_when_settled(), 0);
 	pmis = count_pmis();
 	for (int i = 0; i < 20; i++) {
-		int rival = open_event(BRANCHES(.pinned = 1, .sample_period = 1ULL << 44),
+		int rival = open_event(GENERAL(.pinned = 1, .sample_period = 1ULL << 44),
 				       -1, nth_cpu(i % 2), -1);
 
 		move_to_cpu(nth_cpu(i % 2));
@@ -185,7 +186,7 @@ TEST_F(park, while_throttled)
 TEST_F(park, not_events_whose_count_is_read)
 {
 	int leader = gate_event(0, open_own(SAMPLING()));
-	int member = open_event(BRANCHES(USER_ONLY), 0, -1, leader);
+	int member = open_event(GENERAL(USER_ONLY), 0, -1, leader);
 
 	EXPECT_GE(pmis_when_settled(), 200);
 	close(member);
@@ -258,11 +259,15 @@ struct worker {
 	int ticks_apart;
 };
 
+/* The gaps between regions that took under a tick.  An emulator can be slower. */
+static atomic_int short_gaps;
+
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
 	unsigned int seed = worker->slot;
 	int fd = open_own(SAMPLING());
+	long tick = tick_ns();
 
 	move_to_cpu(nth_cpu(worker->slot % 2));
 	if (worker->gated)
@@ -271,11 +276,14 @@ static void *work(void *arg)
 		tally_samples(fd, 1);
 
 	for (int i = 0; i < REGIONS; i++) {
+		long start = now_ns();
+
 		if (worker->ticks_apart)
 			sleep_ticks(worker->ticks_apart);
 		/* Of uneven length, lest the work beat with the period. */
 		spin_outside(17 * REGION + rand_r(&seed) % (4 * REGION));
 		gate_call(ENABLE, worker->slot);
+		short_gaps += worker->gated && now_ns() - start < tick;
 		spin_inside(REGION);
 		gate_call(DISABLE, worker->slot);
 	}
@@ -322,15 +330,18 @@ static long check_share(struct __test_metadata *_metadata, int ticks_apart)
 
 TEST_F(park, close_regions_get_their_share)
 {
-	EXPECT_GT(check_share(_metadata, 0), 80);
+	long interrupts = check_share(_metadata, 0);
+	int percent_short = short_gaps * 100 / (WORKERS * REGIONS);
+
+	/* Nothing may park in those. */
+	TH_LOG("%d%% of the gaps were short", percent_short);
+	EXPECT_GT(interrupts, percent_short * 9 / 10);
 }
 
 TEST_F(park, distant_regions_get_their_share)
 {
 	EXPECT_LT(check_share(_metadata, 10), 20);
 }
-
-#endif /* __x86_64__ */
 
 int main(int argc, char **argv)
 {

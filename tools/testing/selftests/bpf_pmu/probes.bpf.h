@@ -3,41 +3,43 @@
  * One program for each kind of probe in probes.h.  With PROBE_SET defined as the
  * function f, including this gives f_fentry, f_fexit and so on, which call it.
  */
+#include "arch.h"
+
 #define PASTE(a, b)	a##b
 #define JOIN(a, b)	PASTE(a, b)
 #define NAME(kind)	JOIN(PROBE_SET, _##kind)
 
-SEC("?fentry/__x64_sys_umask")
+SEC("?fentry/" SYS_PREFIX "umask")
 int NAME(fentry)(void *ctx)
 {
 	return PROBE_SET(ctx);
 }
 
-SEC("?fexit/__x64_sys_umask")
+SEC("?fexit/" SYS_PREFIX "umask")
 int NAME(fexit)(void *ctx)
 {
 	return PROBE_SET(ctx);
 }
 
-SEC("?kprobe/__x64_sys_umask")
+SEC("?kprobe/" SYS_PREFIX "umask")
 int NAME(kprobe)(void *ctx)
 {
 	return PROBE_SET(ctx);
 }
 
-SEC("?kretprobe/__x64_sys_umask")
+SEC("?kretprobe/" SYS_PREFIX "umask")
 int NAME(kretprobe)(void *ctx)
 {
 	return PROBE_SET(ctx);
 }
 
-SEC("?kprobe.multi/__x64_sys_umask")
+SEC("?kprobe.multi/" SYS_PREFIX "umask")
 int NAME(kprobe_multi)(void *ctx)
 {
 	return PROBE_SET(ctx);
 }
 
-SEC("?kretprobe.multi/__x64_sys_umask")
+SEC("?kretprobe.multi/" SYS_PREFIX "umask")
 int NAME(kretprobe_multi)(void *ctx)
 {
 	return PROBE_SET(ctx);

@@ -8,6 +8,7 @@
 
 #include <kselftest.h>
 
+#include "arch.h"
 #include "probes.h"
 
 /* With call depth tracking, a call lands this far in front of the function. */
@@ -73,7 +74,7 @@ static struct range function_at(enum site site)
 	static struct range umask, rename;
 
 	if (!umask.start) {
-		umask = kernel_function("__x64_sys_umask");
+		umask = kernel_function(SYS_PREFIX "umask");
 		rename = kernel_function("__set_task_comm");
 	}
 	return site == AT_TRACEPOINT ? rename : umask;

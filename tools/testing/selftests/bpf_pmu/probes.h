@@ -7,7 +7,7 @@
 
 #include "progs.h"
 
-/* Function probes are on __x64_sys_umask, and tracepoints in __set_task_comm. */
+/* Function probes are on umask(2), and tracepoints in __set_task_comm. */
 enum site {
 	AT_ENTRY,
 	AT_EXIT,

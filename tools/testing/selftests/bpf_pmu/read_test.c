@@ -92,11 +92,8 @@ FIXTURE_VARIANT(any) {
 	__u64 config;
 };
 
-FIXTURE_VARIANT_ADD(any, fixed_counter) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS };
-FIXTURE_VARIANT_ADD(any, general_counter) {
-	PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS
-};
-
+FIXTURE_VARIANT_ADD(any, fixed_counter) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES };
+FIXTURE_VARIANT_ADD(any, general_counter) { PERF_TYPE_HARDWARE, HW_GENERAL };
 FIXTURE_VARIANT_ADD(any, software) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES };
 FIXTURE_VARIANT_ADD(any, clock) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK };
 
@@ -210,7 +207,7 @@ TEST(pinned_event_without_a_counter)
 {
 	skel = LOAD(read);
 	for (int slot = 0; slot < CROWD; slot++)
-		add_event(slot, open_own(BRANCHES(.pinned = 1)));
+		add_event(slot, open_own(GENERAL(.pinned = 1)));
 
 	EXPECT_GT(bpf_read(0).count, 0);
 	check_error(_metadata, CROWD - 1, -EBUSY);
@@ -243,7 +240,7 @@ TEST_F(any, multiplexed)
 
 	fds[0] = add_event(0, open_own(self->attr));
 	for (int slot = 1; slot < CROWD; slot++)
-		fds[slot] = add_event(slot, open_own(BRANCHES()));
+		fds[slot] = add_event(slot, open_own(GENERAL()));
 
 	/* Until the last of them has had a few turns. */
 	while (read_event(fds[CROWD - 1]).running < 50000000) {
@@ -255,16 +252,22 @@ TEST_F(any, multiplexed)
 	EXPECT_LT(read_event(fds[1]).running, read_event(fds[1]).enabled);
 }
 
-#ifdef __x86_64__
-
 /* What BPF counts from one system call, over a loop, to the next. */
 static __u64 count_loop(unsigned long rounds)
 {
+#ifdef __x86_64__
 	asm volatile("	mov %[nr], %%eax; syscall\n"
 		     "1:	dec %[rounds]; jnz 1b\n"
 		     "	mov %[nr], %%eax; syscall\n"
 		     : [rounds] "+r" (rounds) : [nr] "i" (SYS_getppid)
 		     : "rax", "rcx", "r11", "memory", "cc");
+#else
+	asm volatile("	mov x8, %[nr]; svc #0\n"
+		     "1:	subs %[rounds], %[rounds], #1; b.ne 1b\n"
+		     "	mov x8, %[nr]; svc #0\n"
+		     : [rounds] "+r" (rounds) : [nr] "i" (SYS_getppid)
+		     : "x0", "x8", "memory", "cc");
+#endif
 	return skel->bss->marks[1] - skel->bss->marks[0];
 }
 
@@ -284,6 +287,9 @@ TEST(loop_of_known_length)
 	for (unsigned long rounds = 1; rounds <= 10000000; rounds *= 10)
 		ASSERT_COUNT(count_loop(rounds), LOOP_INSTRUCTIONS(rounds));
 }
+
+/* The rest is about x86's direct reads. */
+#ifdef __x86_64__
 
 /* The counter starts each period just short of 2^48, and wraps at its end. */
 TEST(loop_across_counter_wraps)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads whose checks the verifier may drop, and reads that only look like them. */
+#include "arch.h"
 #include "kfuncs.bpf.h"
 
 EVENT_ARRAY(1024, 0) large SEC(".maps");
@@ -62,7 +63,7 @@ __u32 thread;
 __u64 reads, falls;
 
 /* Preemptible, and long enough to be preempted in the middle of a read. */
-SEC("?fentry/__x64_sys_getpgid")
+SEC("?fentry/" SYS_PREFIX "getpgid")
 int many_reads(void *ctx)
 {
 	__s64 last = 0;

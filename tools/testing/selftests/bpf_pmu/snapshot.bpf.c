@@ -4,6 +4,7 @@
 #include <linux/errno.h>
 #include <bpf/bpf_helpers.h>
 
+#include "arch.h"
 #include "snapshot.h"
 
 struct {
@@ -24,7 +25,7 @@ static __always_inline int is_test_thread(void)
 }
 
 /* With the size and flags that the test asks for. */
-SEC("?fentry/__x64_sys_getpgid")
+SEC("?fentry/" SYS_PREFIX "getpgid")
 int in_getpgid(void *ctx)
 {
 	__u64 bytes = size;

@@ -293,10 +293,32 @@ TEST_F(lbr, overflow_in_a_snapshot)
 	EXPECT_LT(spoilt, 10);
 }
 
+#else /* __x86_64__ */
+
+TEST(unsupported)
+{
+	static const struct perf_branch_entry zeros[ENTRIES];
+	struct snapshot_bpf *skel = LOAD(snapshot, "in_getpgid");
+	struct snapshot *snapshot = &skel->bss->snapshot;
+
+	skel->bss->thread = gettid();
+	skel->bss->size = sizeof(zeros);
+	memset(snapshot, 0x55, sizeof(*snapshot));
+	attach(skel->progs.in_getpgid);
+	getpgid(0);
+
+	EXPECT_EQ(snapshot->ret, -ENOENT);
+	EXPECT_EQ(memcmp(snapshot->entries, zeros, sizeof(zeros)), 0);
+}
+
 #endif /* __x86_64__ */
 
 int main(int argc, char **argv)
 {
+#ifdef __x86_64__
 	need_lbr();
+#else
+	need_pmu();
+#endif
 	return test_harness_run(argc, argv);
 }

@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The series on arm64, in Debian's QEMU: the generic read path, gates and sharing.
+# shellcheck disable=SC2016 # the guest expands its own commands
+export ARCH=arm64
+. "$(dirname "$0")/stat-lib.sh"
+# shellcheck source=gate-lib.sh
+. "$TOP/tests/gate-lib.sh"
+
+make -C "$TOP" ARCH=arm64 guest CMD=true
+
+test_make_run() {
+	expect 0 make -C "$TOP" ARCH=arm64 run
+	same "$(grep -cE '^ +[01]  [1-9][0-9]{5,}$' <<<"$out")" 2
+	has "$out" '^vfs_write: 1000 calls, the probes'
+	has "$out" '^cache-misses +<not supported>$'
+	has "$out" ' tight-loop +[1-9]'
+	has "$out" '^1000 samples inside write'
+	has "$out" '^ksys_write: 1000 calls$'
+}
+
+test_a_raw_event_with_and_without_icount() {
+	local accel
+
+	for accel in icount tcg; do
+		ACCEL=$accel expect 0 guest 'pmu_write_cycles r11'
+		same "$(grep -cE '^ +[01]  [1-9][0-9]{5,}$' <<<"$out")" 2
+	done
+}
+
+test_branch_records_are_said_to_be_lacking() {
+	expect 1 guest '! pmu_why_errno && ! bpfpmu why vfs_read -- true && bpfpmu check'
+	has "$err" 'This CPU records no branches'
+	has "$err" 'This CPU does not record those branches'
+	same "$(grep ^MISSING <<<"$out")" "MISSING branch records, for why"
+}
+
+test_sessions_share_a_counter() {
+	in_guest 'start_target 200000000
+		event=(-e instructions:u -p $target)
+		start_sessions 4 crowd bpfpmu stat --json "${event[@]}"
+		start_sessions 1 perf perf stat --bpf-counters -x, "${event[@]}"
+		cat /proc/[0-9]*/fdinfo/* 2>/dev/null | grep -A 4 "^link_type:.*tracing" |
+			grep ^link_id | sort -u | wc -l >links
+		run_target; end_sessions'
+
+	cat crowd.? >crowd
+	holds crowd 'length == 4 and all(.events[] | .percent_counted == 100 and
+		(.total / 2e8 | near(1; 0.01)))'
+	has "$(<perf.4)" '^20[01][0-9]{6},,instructions:u'
+	same "$(cat crowd.?.err | grep -c '1 shared event')" 4
+}
+
+check_all
+
+# This PMU charges each CPU with the instructions of all.
+BPF_PMU_EXACT=0 TIMEOUT=1800 kselftests {map,read,short,batch,snapshot,gate,park}_test
