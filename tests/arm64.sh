@@ -8,6 +8,8 @@ export ARCH=arm64
 . "$TOP/tests/gate-lib.sh"
 
 make -C "$TOP" ARCH=arm64 guest CMD=true
+# The host's perf reads the recordings.
+ARCH=x86_64 "$TOP/scripts/perf.sh"
 
 test_make_run() {
 	expect 0 make -C "$TOP" ARCH=arm64 run
@@ -40,8 +42,6 @@ test_sessions_share_a_counter() {
 		event=(-e instructions:u -p $target)
 		start_sessions 4 crowd bpfpmu stat --json "${event[@]}"
 		start_sessions 1 perf perf stat --bpf-counters -x, "${event[@]}"
-		cat /proc/[0-9]*/fdinfo/* 2>/dev/null | grep -A 4 "^link_type:.*tracing" |
-			grep ^link_id | sort -u | wc -l >links
 		run_target; end_sessions'
 
 	cat crowd.? >crowd

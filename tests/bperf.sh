@@ -4,7 +4,9 @@
 . "$(dirname "$0")/bperf-lib.sh"
 
 cd "$WORK"
-run_bperf_tests "${BPERF_TESTS[@]}"
+tests=("${BPERF_TESTS[@]}")
+full || tests=(stat_bperf_{forks,offline_cpu}.sh)
+run_bperf_tests "${tests[@]}"
 
 passed() {
 	cat "$1.out"
@@ -24,6 +26,6 @@ test_perf_test_lists_them_by_name() {
 }
 
 check_all
-for test in "${BPERF_TESTS[@]}"; do
+for test in "${tests[@]}"; do
 	check "$test" passed "$test"
 done

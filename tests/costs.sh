@@ -45,6 +45,8 @@ at_most off instructions empty_{fentry=134,fexit=195,kprobe=361,kretprobe=638} \
 at_most off taken_branches empty_{fentry=19,fexit=30,kprobe=30,kretprobe=58} \
 	empty_{kprobe_multi=19,kretprobe_multi=44,raw_tracepoint=11,tracepoint=28}
 
+# This time is the host's, so it needs one that is otherwise idle.
+full || exit 0
 guest "$TOP/scripts/bench-tool.sh" >"$WORK/func"
 figure() {
 	awk -v name="$1" '$2 == name { print $3 }' "$WORK/func"

@@ -20,7 +20,7 @@ test_the_driver_finds_it_on_every_cpu() {
 	same "$(grep -cE '^ +[0-3]  [1-9][0-9]*$' <<<"$out")" 4
 }
 
-test_the_drivers_find_the_other_kinds() {
+slow_test_the_drivers_find_the_other_kinds() {
 	PMU=arch expect 0 guest dmesg
 	boot_line_has 'Architectural LBR' 'Sapphire Rapids events' '32-deep LBR'
 	PMU=amd expect 0 guest dmesg
@@ -28,7 +28,7 @@ test_the_drivers_find_the_other_kinds() {
 }
 
 # L1-dcache-loads, and branches with a cmask and with inv.
-test_events_without_a_model_are_reported() {
+slow_test_events_without_a_model_are_reported() {
 	local code
 
 	expect 0 guest '! pmu_write_cycles r81d0 && ! pmu_write_cycles r20000c4 &&
@@ -48,6 +48,7 @@ test_unknown_version_is_refused() {
 
 check_all
 kselftests emulator_count_test emulator_sample_test emulator_patch_test
+full || exit 0
 echo "# perfmon v3"
 PMU=v3 kselftests emulator_sample_test
 echo "# architectural LBR"

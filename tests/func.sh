@@ -8,12 +8,12 @@ build_module release
 build_module debug
 
 # A system call without arguments has three names for one function.
-test_aliases() {
+slow_test_aliases() {
 	guest "$(func alias '__x64_sys_getppid __do_sys_getppid' 'bash -c true; true')"
 	holds alias.json 'length == 1 and .[0].calls >= 2'
 }
 
-test_raw_keeps_the_probes_cost() {
+slow_test_raw_keeps_the_probes_cost() {
 	with_module "$(func raw '--raw -e instructions subject_leaf' 'scenario leaf 20')"
 	holds raw.json ".[0].events.instructions.min > $(length subject_leaf) + 50"
 }
@@ -45,7 +45,7 @@ test_a_call_is_charged_only_while_its_task_runs() {
 		.events.cs.min >= 1 and .events."instructions:k".min < 200000'
 }
 
-test_200_blocked_threads() {
+slow_test_200_blocked_threads() {
 	KERNEL=debug blocked_threads
 }
 
@@ -57,7 +57,7 @@ test_miss_rates() {
 		f("./subject:fits").cache_miss_rate < 0.01 and all(.branch_miss_rate < 0.01)'
 }
 
-test_whom_it_follows() {
+slow_test_whom_it_follows() {
 	local leaf='-e instructions:u ./subject:user_leaf'
 
 	KERNEL=debug guest "set -e
@@ -103,7 +103,7 @@ test_the_ways_of_printing() {
 		(map(.interval) | . == sort) and .[-1].events."cycles:u".min == null'
 }
 
-test_counters_that_others_hold() {
+slow_test_counters_that_others_hold() {
 	expect 0 guest "./subject hog 1
 		$(func half '-e branches:u,branch-misses:u ./subject:user_leaf' \
 			'taskset 1 ./subject known 5; taskset 2 ./subject known 15')
@@ -117,7 +117,7 @@ test_counters_that_others_hold() {
 	lacks "$out" 'of branches'
 }
 
-test_a_cpu_that_comes_online() {
+slow_test_a_cpu_that_comes_online() {
 	SMP=3,maxcpus=8 guest "set -e; online=/sys/devices/system/cpu/cpu1/online
 		echo 0 >\$online
 		bpfpmu check >/dev/null

@@ -17,11 +17,11 @@ test_nesting_overlap_and_death_with_2_cpus() {
 	lacks "$(cat ./*.err)" 'Falling back'
 }
 
-test_nesting_overlap_and_death_with_4_cpus() {
+slow_test_nesting_overlap_and_death_with_4_cpus() {
 	KERNEL=debug SMP=4 nesting_overlap_and_death
 }
 
-test_other_targets_and_events() {
+slow_test_other_targets_and_events() {
 	KERNEL=debug SMP=3,maxcpus=8 guest "echo 0 >/sys/devices/system/cpu/cpu1/online
 		$(record over "$EVENT $MARKS --gate-scope system -- ./regions handed_over")
 		$(record thread "$EVENT $DRAW --per-thread -- ./regions family")
@@ -36,13 +36,13 @@ test_other_targets_and_events() {
 	outcome pid 400 0 4 0
 }
 
-test_in_a_pid_namespace() {
+slow_test_in_a_pid_namespace() {
 	guest "$(record ns "$EVENT $DRAW -- ./regions family" |
 		sed 's/^perf/unshare --pid --fork --mount-proc perf/')"
 	outcome ns 400 0 3 0
 }
 
-test_a_kernel_function_and_tracepoints() {
+slow_test_a_kernel_function_and_tracepoints() {
 	local name seen
 
 	KERNEL=debug guest "$(record function "-e instructions -c 10007 --gate vfs_write -- \
@@ -75,21 +75,21 @@ share() {
 	echo $(((counts[2] - counts[1]) * 100 / (counts[1] - counts[0])))
 }
 
-test_close_regions_get_their_share() {
+slow_test_close_regions_get_their_share() {
 	local percent
 
 	percent=$(share close_frames)
 	((percent > 50)) || die "it took $percent% of the interrupts, so it parked"
 }
 
-test_distant_regions_get_their_share_and_park() {
+slow_test_distant_regions_get_their_share_and_park() {
 	local percent
 
 	percent=$(share distant_frames)
 	((percent < 25)) || die "it took $percent% of the interrupts"
 }
 
-test_without_a_pmu_it_gates_the_clock() {
+slow_test_without_a_pmu_it_gates_the_clock() {
 	PMU=off guest "$(record clock "-F 10000 $DRAW -- ./regions family")"
 	(($(samples clock wanted) > 10))
 	about clock unwanted 0

@@ -15,7 +15,10 @@ others=(get_branch_snapshot verifier/event_output tracex6 trace_output stat_bpf_
 	stat_bpf_counters_cgrp)
 
 # What does not pass on ours, and why.
-declare -A excuses=()
+declare -A excuses=(
+	[kprobe_multi_test]="only attach_override"
+	[kprobe_multi_test/attach_override]="probes should_fail_bio(), and configs/ has no CONFIG_BLOCK"
+)
 
 build_others() {
 	local sample
@@ -32,28 +35,43 @@ build_others() {
 	done
 }
 
-# run_all KERNEL PERF: leaves KERNEL.results, with a line for each test and subtest.
-run_all() {
-	build_testmod "$1"
-	KERNEL=$1 TIMEOUT=1800 guest "PATH=${2%/*}:\$PATH log=$1 shell=$TREE/tools/perf/tests/shell"'
+# in_guest KERNEL COMMANDS: "result NAME STATUS" there adds a line to KERNEL.results.
+in_guest() {
+	KERNEL=$1 TIMEOUT=1800 guest "log=$1"'
 		result() {
 			case $2 in 0) echo "$1 OK" ;; 2) echo "$1 SKIP" ;; *) echo "$1 FAIL" ;; esac
 		}
+		'"$2" >>"$1.results"
+}
+
+# run_all KERNEL PERF: a result for each test and subtest.
+run_all() {
+	build_testmod "$1"
+	in_guest "$1" '
 		./test_progs -a '"$(IFS=, && echo "${prog_tests[*]}")"' >$log.progs 2>&1
 		{ '"$(test_progs get_branch_snapshot)"'; } >>$log.progs
 		sed -nE "s/^#[0-9/]+ +(.*):(OK|SKIP|FAIL).*/\1 \2/p" $log.progs | sort -u
 
+		echo 0 >/proc/sys/kernel/unprivileged_bpf_disabled
 		./test_verifier >$log.verifier 2>&1 && grep -q " 0 SKIPPED, 0 FAILED" $log.verifier
 		result verifier/event_output $?
+
+		# Five events on two CPUs.  It takes the sixth to be of PMU 7, which is not so here.
 		./tracex6 >$log.tracex6 2>&1
-		(($(grep -c "counter: " $log.tracex6) >= 6)) && ! grep -q missing $log.tracex6
+		(($(grep -c "counter: " $log.tracex6) >= 10)) && ! grep -q missing $log.tracex6
 		result tracex6 $?
-		./trace_output >$log.trace_output 2>&1; grep -q "^recv [1-9]" $log.trace_output
-		result trace_output $?
+
+		# It ends by killing its process group.
+		setsid -w stdbuf -oL ./trace_output >$log.trace_output 2>&1
+		grep -q "^recv [1-9]" $log.trace_output
+		result trace_output $?'
+
+	# Their workloads are timed, so the guest's clock must not depend on the host's load.
+	ACCEL=icount in_guest "$1" "PATH=${2%/*}:\$PATH shell=$TREE/tools/perf/tests/shell"'
 		for test in stat_bpf_counters{,_cgrp}; do
 			$shell/$test.sh -v >$log.$test 2>&1
 			result $test $?
-		done' >"$1.results"
+		done'
 }
 
 result() {

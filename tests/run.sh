@@ -7,17 +7,19 @@
 # These mostly keep one CPU busy, so two run at a time.  The others need both.
 side_by_side=(bperf func tool stat why samples lint guest conformance tree series install)
 suites=("${side_by_side[@]}" emulator selftests costs gate sharing)
-kernels=(release debug)
 if [ "$1" = test-full ]; then
-	suites+=(stock gate-fallback tool-on-stock fuzz stress debian configs
-		bisect bperf-bisect)
-	kernels+=(stock)
+	export TEST_FULL=1
+	suites+=(stock gate-fallback tool-on-stock linux-tests differential stress fuzz arm64
+		debian in-tree readme configs bisect bperf-bisect)
 fi
+[ "$GUEST_ARCH" != arm64 ] || suites=(arm64)
 [ -z "${SUITES:-}" ] || read -ra suites <<<"$SUITES"
 for suite in "${suites[@]}"; do
 	if [ ! -x "$TOP/tests/$suite.sh" ] || [ "$suite" = run ]; then
 		die "there is no suite \"$suite\"" "The suites are the scripts in tests/."
 	fi
+	[[ $GUEST_ARCH != arm64 || $suite = arm64 ]] ||
+		die "the suite \"$suite\" is for x86_64" "Leave ARCH out."
 done
 
 # Each suite chooses its own guests.
@@ -25,10 +27,12 @@ unset KERNEL SMP APPEND PMU ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF
 cd "$TOP"
 
 lock_build
-scripts/qemu.sh
-for kernel in "${kernels[@]}"; do
-	KERNEL=$kernel scripts/kernel.sh >/dev/null
-done
+# A suite that needs another kernel builds it.
+scripts/kernel.sh >/dev/null
+if [ "$GUEST_ARCH" = x86_64 ]; then
+	KERNEL=debug scripts/kernel.sh >/dev/null
+	scripts/qemu.sh
+fi
 scripts/programs.sh
 scripts/perf.sh
 

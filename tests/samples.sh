@@ -42,13 +42,13 @@ test_make_run_shows_them_all() {
 	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+'
 }
 
-test_all_on_the_debug_kernel() {
+slow_test_all_on_the_debug_kernel() {
 	KERNEL=debug expect 0 guest 'pmu_write_cycles && pmu_func_cost && pmu_task_ipc &&
 		pmu_write_profile && { pmu_why_errno || true; }'
 	has "$out$err" 'perf_copy_attr|without debugging options'
 }
 
-test_arguments() {
+slow_test_arguments() {
 	expect 0 guest 'pmu_write_cycles r00c4 && pmu_func_cost ksys_write &&
 		pmu_why_errno --kretprobe && pmu_task_ipc --help'
 	has "$out" '^CPU  r00c4 at'
@@ -68,7 +68,7 @@ test_bad_arguments() {
 	has "$err" 'never called do_mkdirat'
 }
 
-test_offline_cpu() {
+slow_test_offline_cpu() {
 	SMP=3,maxcpus=8 expect 0 guest "echo 0 >/sys/devices/system/cpu/cpu1/online
 		$TOP/scripts/run-samples.sh"
 	has "$out" '^  1  <offline>'
@@ -92,7 +92,7 @@ test_without_a_pmu() {
 	PMU=off expect 2 make -C "$TOP" run
 }
 
-test_without_root() {
+slow_test_without_root() {
 	# The checkout may be in a directory that only root can enter.
 	each_fails "cp $BUILD/bin/\$sample /run; PATH=/run:\$PATH \
 		setpriv --reuid=65534 --inh-caps=-all" 'Run this as root'

@@ -8,6 +8,13 @@ mapfile -t programs < <(cd "$BUILD/programs/selftests" && printf '%s\n' *_test)
 echo "# the debug kernel"
 KERNEL=debug TIMEOUT=1200 kselftests "${programs[@]}"
 
+# Some of the inline paths exist only without lockdep.
+echo "# the release kernel"
+kselftests read_test short_test batch_test snapshot_test \
+	"hold_test -t refuses_nested_probes -t nmi_in_a_hold_is_refused"
+
+full || exit 0
+
 # Before v4 a PMI stops the LBR, and the driver restarts it.
 echo "# the debug kernel, perfmon v3"
 KERNEL=debug PMU=v3 kselftests snapshot_test \
@@ -21,11 +28,6 @@ KERNEL=debug PMU=arch kselftests snapshot_test "$held"
 # On the debug kernel overflow_in_a_snapshot does not end there.
 echo "# the release kernel, AMD"
 PMU=amd APPEND=mitigations=off kselftests "snapshot_test -T call_stack" "$held" batch_test
-
-# Some of the inline paths exist only without lockdep.
-echo "# the release kernel"
-kselftests read_test short_test batch_test snapshot_test \
-	"hold_test -t refuses_nested_probes -t nmi_in_a_hold_is_refused"
 
 # Calls and returns go through thunks, and the JIT's calls are longer.
 echo "# the release kernel, with call depth tracking"

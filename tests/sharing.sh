@@ -25,7 +25,7 @@ test_32_sessions() {
 }
 
 # Some of the others are killed as they load, lock or publish.
-test_sessions_that_are_killed() {
+slow_test_sessions_that_are_killed() {
 	in_guest 'start_target 20000000
 		session=(bpfpmu stat --json -e instructions:u -p $target)
 		start_sessions 1 eight "${session[@]}"
@@ -53,7 +53,7 @@ test_with_perf() {
 	shares_with perf
 }
 
-test_something_else_at_the_pin() {
+slow_test_something_else_at_the_pin() {
 	in_guest 'pin=/sys/fs/bpf/perf_attr_map
 		start_sessions 1 other bpfpmu stat -e cs
 		link=$(sed -n "s/^link_id:\s*//p" /proc/$!/fdinfo/* | head -n 1)
@@ -88,7 +88,7 @@ test_something_else_at_the_pin() {
 	has "$(<pins)" '^mine$'
 }
 
-test_17_events_in_turn() {
+slow_test_17_events_in_turn() {
 	in_guest 'for i in {1..17}; do
 		count turn$i -a -e cpu/event=0xc0,cmask=0,name=it/,software/config=3,config1=$i/ -- true
 	done'
@@ -98,7 +98,7 @@ test_17_events_in_turn() {
 	same "$(cat turn*.err | grep -c '2 shared events')" 17
 }
 
-test_when_it_cannot_share() {
+slow_test_when_it_cannot_share() {
 	in_guest 'start_sessions 1 full perf stat --bpf-counters -a \
 			-e $(yes $UMASK | head -n 38 | paste -sd,)
 		count followers -e cs,$UMASK -- sharing brief 5
@@ -121,7 +121,7 @@ test_when_it_cannot_share() {
 }
 
 # Its workload runs for a second, so the guest's clock must not depend on the host's load.
-test_perfs_own_stat_bpf_counters() {
+slow_test_perfs_own_stat_bpf_counters() {
 	local test=tools/perf/tests/shell/stat_bpf_counters.sh
 
 	linux_git diff --exit-code base -- $test

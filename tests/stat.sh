@@ -28,7 +28,7 @@ test_commands_processes_and_threads() {
 	holds pid.0 '.[0] | n("instructions:u") | near(5000000; 2000)'
 }
 
-test_cpus_and_cgroups() {
+slow_test_cpus_and_cgroups() {
 	KERNEL=debug in_guest 'work="taskset 1 sharing brief 3; taskset 2 sharing brief 40"
 		count all -a -e $UMASK -- sh -c "$work"
 		count cpus -a --per-cpu -e $UMASK -- sh -c "$work"
@@ -49,7 +49,7 @@ test_cpus_and_cgroups() {
 	holds both 'map(select(n($umask) > 0) | .cgroup) == [range(20) | "a/b"]'
 }
 
-test_intervals_keep_brief_tasks() {
+slow_test_intervals_keep_brief_tasks() {
 	in_guest 'count brief -I 100 --per-process -e $UMASK -- \
 			sh -c "sharing brief 150; sleep 0.5; sharing brief 150"
 		count busy -I 100 -e instructions:u -- sharing loop 400000000'
@@ -58,6 +58,16 @@ test_intervals_keep_brief_tasks() {
 		(map(n($umask)) | add) == 300 and (map(.interval) | unique | length) > 2'
 	holds busy '(map(n("instructions:u")) | add | near(400050000; 50000)) and
 		(map(select(n("instructions:u") > 1e6)) | length) > 1'
+}
+
+# While bpfpmu is stopped, nothing empties the kernel's table.
+slow_test_more_tasks_than_the_table_holds() {
+	in_guest 'count many --per-thread -e $UMASK -- \
+		sh -c "kill -STOP \$PPID; sharing brief_threads 17000; kill -CONT \$PPID"'
+
+	holds many '(map(n($umask)) | add) == 17000 and length <= 16390 and
+		(map(select(.pid == null)) | length == 1 and .[0].comm == "(other tasks)" and
+		(.[0] | n($umask)) > 600)'
 }
 
 test_the_ways_of_printing() {
@@ -96,7 +106,7 @@ test_prometheus() {
 	lacks "$(<ended)" 'comm="sharing"'
 }
 
-test_too_few_counters() {
+slow_test_too_few_counters() {
 	expect 0 in_guest 'events=branches:u,branch-misses:u,r00c4:u,r01c4:u,r04c4:u,r20c4:u
 		count scaled -e $events -- sharing loop 400000000
 		bpfpmu stat -e $events -- sharing loop 200000000
@@ -115,7 +125,7 @@ test_too_few_counters() {
 	has "$(<pinned.err)" 'not counted on CPUs 0-1: other pinned events'
 }
 
-test_cpus_that_come_and_go() {
+slow_test_cpus_that_come_and_go() {
 	KERNEL=debug SMP=3,maxcpus=8 in_guest 'online=/sys/devices/system/cpu/cpu1/online
 		echo 0 >$online
 		start_sessions 1 old bpfpmu stat --json -a --per-cpu -e $UMASK

@@ -61,7 +61,7 @@ test_usage_errors() {
 	EOF
 }
 
-test_what_cannot_be_done() {
+slow_test_what_cannot_be_done() {
 	echo precious >old
 	all_fail <<-'EOF'
 	1 func -o old vfs_wirte ## no function vfs_wirte; did you mean vfs_write
@@ -122,7 +122,7 @@ test_check() {
 	lacks "$out" '^(MISSING|lacking)'
 }
 
-test_a_pmu_that_does_not_count() {
+slow_test_a_pmu_that_does_not_count() {
 	PMU=dead expect 1 guest '! bpfpmu func vfs_read -- true && ! bpfpmu stat -- true &&
 		bpfpmu check'
 	same "$(grep -c 'opens cycles, but does not count' <<<"$err")" 2
@@ -134,7 +134,7 @@ attributes() {
 	awk '$1 ~ /^(type|config[12]?|exclude_.*)$/ && $2 != 0 { print $1, $2 }' "$1" | sort -u
 }
 
-test_events_are_perfs() {
+slow_test_events_are_perfs() {
 	local events=(r003c 'cpu/event=0x3c,umask=0/' cycles:k instructions:u cycles:uk cycles:G
 		'cpu/event=0xc4,cmask=2,inv/k' cpu/branch-misses/ L1-dcache-load-misses faults
 		sched:sched_switch CYCLES) i
@@ -152,7 +152,7 @@ test_events_are_perfs() {
 }
 
 # Both of its PMUs are really the emulator's one, so that their events open.
-test_a_hybrid_cpu() {
+slow_test_a_hybrid_cpu() {
 	local pmu cpu=0
 
 	for pmu in sys/bus/event_source/devices/cpu_{core,atom}; do

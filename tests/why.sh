@@ -14,7 +14,7 @@ test_three_exits_beside_another_program() {
 	decided outer.json ERANGE 'if (value == 4) { /* exit 4 */'
 }
 
-test_an_err_ptr_with_return_thunks_and_filters() {
+slow_test_an_err_ptr_with_return_thunks_and_filters() {
 	APPEND=indirect_target_selection=force with_module "
 		bpfpmu why --json -o pointer.json subject_pointer -- $EXITS
 		bpfpmu why --json -o returns.json --branches any_ret subject_pointer -- $EXITS"
@@ -54,7 +54,7 @@ agrees_with_addr2line() {
 	done
 }
 
-test_kaslr_and_no_vmlinux() {
+slow_test_kaslr_and_no_vmlinux() {
 	local run='bpfpmu why __x64_sys_perf_event_open' first second
 
 	first=$(guest "$run --json -o first.json -- ./subject failures 3; grep -w _stext /proc/kallsyms")

@@ -99,6 +99,8 @@ static void print_json_event(const struct func_result *result, int event)
 
 static void print_json(const struct func_result *result, double seconds)
 {
+	unsigned int ratios_given = 0;
+
 	json_open(NULL, '{');
 	if (options.interval_ms)
 		json_value("interval", "%.3f", seconds);
@@ -112,15 +114,10 @@ static void print_json(const struct func_result *result, double seconds)
 		print_json_event(result, i);
 	json_close('}');
 
-	for (const struct ratio *ratio = ratios; ratio < ratios + NR_RATIOS; ratio++) {
-		for (int i = 0; i < events->count; i++) {
-			struct figures figures = figures_of(result, i);
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(result, i);
 
-			if (figures.ratio == ratio) {
-				json_value(ratio->key, "%.4f", figures.ratio_value);
-				break;
-			}
-		}
+		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
 	}
 	json_close('}');
 }

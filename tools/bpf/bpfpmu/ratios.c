@@ -3,7 +3,9 @@
 #include "output.h"
 #include "ratios.h"
 
-const struct ratio ratios[NR_RATIOS] = {
+#define NR_RATIOS	3
+
+static const struct ratio ratios[NR_RATIOS] = {
 	{ PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, "ipc", "insn per cycle", false },
 	{ PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, "cache_miss_rate",
 	  "of cache refs", true },
@@ -29,4 +31,13 @@ void out_ratio(const struct ratio *ratio, double value)
 {
 	out("  # %.2f%s %s", value * (ratio->percent ? 100 : 1), ratio->percent ? "%" : "",
 	    ratio->unit);
+}
+
+void json_ratio(const struct ratio *ratio, double value, unsigned int *given)
+{
+	if (!ratio || *given & 1U << (ratio - ratios))
+		return;
+
+	*given |= 1U << (ratio - ratios);
+	json_value(ratio->key, "%.4f", value);
 }

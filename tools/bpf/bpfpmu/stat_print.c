@@ -67,6 +67,8 @@ static void json_id(const char *key, int id)
 
 static void print_json(const struct row *row, double seconds)
 {
+	unsigned int ratios_given = 0;
+
 	json_open(NULL, '{');
 	if (options.interval_ms)
 		json_value("interval", "%.3f", seconds);
@@ -95,15 +97,10 @@ static void print_json(const struct row *row, double seconds)
 	}
 	json_close('}');
 
-	for (const struct ratio *ratio = ratios; ratio < ratios + NR_RATIOS; ratio++) {
-		for (int i = 0; i < events->count; i++) {
-			struct figures figures = figures_of(row, i);
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(row, i);
 
-			if (figures.ratio == ratio) {
-				json_value(ratio->key, "%.4f", figures.ratio_value);
-				break;
-			}
-		}
+		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
 	}
 	json_close('}');
 }
