@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two instructions a round.  A macro, so that they are the caller's even at -O0. */
 #ifdef __x86_64__
-#define spin(rounds) asm volatile("1: dec %0; jnz 1b" : "+r" (rounds) : : "cc")
+#define SPIN_ROUND "dec %0; jnz 1b"
 #else
-#define spin(rounds) asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r" (rounds) : : "cc")
+#define SPIN_ROUND "subs %0, %0, #1; b.ne 1b"
 #endif
+
+/* Two instructions a round.  A macro, so that they are the caller's even at -O0. */
+#define spin(rounds) ({ asm volatile("1: " SPIN_ROUND : "+r" (rounds) : : "cc"); })
 
 struct workload {
 	const char *name;

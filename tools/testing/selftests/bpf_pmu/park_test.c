@@ -102,8 +102,7 @@ TEST_F(park, until_the_map_is_closed)
 
 TEST_F(park, across_switches_and_changes_of_counter)
 {
-	/* A round has one branch. */
-	int period = HW_GENERAL == PERF_COUNT_HW_BRANCH_INSTRUCTIONS ? PERIOD / 2 : PERIOD;
+	int period = PERIOD / 2 * GENERAL_PER_ROUND;
 	int fd = gate_event(0, open_own(GENERAL(USER_ONLY, .sample_period = period)));
 	long pmis;
 
