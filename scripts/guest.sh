@@ -60,7 +60,7 @@ choose_arm() {
 	qemu=$(command -v qemu-system-aarch64 || true)
 	case ${ACCEL:-icount} in
 	tcg) machine=(-accel "tcg,thread=multi") ;;
-	icount) machine=(-accel tcg -icount shift=1) ;;
+	icount) machine=(-accel tcg -icount shift=0) ;;
 	*) die "ACCEL=$ACCEL is not one of tcg and icount, which arm64 has" ;;
 	esac
 

@@ -23,8 +23,11 @@ check_out() {
 build() {
 	[ -z "$commit" ] || check_out
 	mkdir -p "$out" "$OUT/bin"
-	[ "$GUEST_ARCH" = x86_64 ] || export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT \
-		PKG_CONFIG_LIBDIR=$GUEST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig
+	if [ "$GUEST_ARCH" = arm64 ]; then
+		export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT
+		export PKG_CONFIG_LIBDIR=$GUEST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig
+		CLANG+=" --sysroot=$GUEST_ROOT"
+	fi
 	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
 		PKG_CONFIG=pkg-config CC="$GUEST_CC" \
 		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 \

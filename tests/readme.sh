@@ -37,7 +37,8 @@ shape() {
 }
 
 make_run_ends_as_shown() {
-	expect 0 in_root su - user -c 'cd bpf-pmu && make run'
+	# ccache keeps the objects of each locale apart.
+	expect 0 in_root su - user -c "cd bpf-pmu && ${LANG:+LANG=$LANG} make run"
 	diff <(sed -n '/^    \$ bpfpmu func/,/^[^ ]/s/^    //p' "$TOP/README.rst" | shape) \
 		<(sed -n '/^\$ bpfpmu func/,$p' <<<"$out" | shape)
 }

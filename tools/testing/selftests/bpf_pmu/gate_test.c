@@ -10,7 +10,7 @@
 
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
-#define SAMPLING(...)	INSTRUCTIONS(USER_ONLY, .sample_period = PERIOD, __VA_ARGS__)
+#define SAMPLING(...)	PACED(.sample_period = PERIOD, __VA_ARGS__)
 
 #define tally		(gate_skel->bss->tallies[0])
 

@@ -3,6 +3,8 @@
 #ifndef BPF_PMU_GATES_H
 #define BPF_PMU_GATES_H
 
+#include <stdlib.h>
+
 #include "events.h"
 #include "progs.h"
 #include "gate.h"
@@ -14,6 +16,17 @@ void spin_outside(unsigned long rounds);
 extern const char spin_end[];
 
 extern struct gate_bpf *gate_skel;
+
+/*
+ * An event that counts the instructions of user space.  QEMU's Arm PMU is up to a tick
+ * late with their overflows, but prompt with those of its cycles, which under
+ * "-icount shift=0" are instructions.  BPF_PMU_BY_CYCLES in the environment takes those.
+ */
+#define PACED(...) ((struct perf_event_attr) {						\
+	.type = PERF_TYPE_HARDWARE,							\
+	.config = getenv("BPF_PMU_BY_CYCLES") ? PERF_COUNT_HW_CPU_CYCLES :		\
+						PERF_COUNT_HW_INSTRUCTIONS,		\
+	USER_ONLY, __VA_ARGS__ })
 
 /* Use what LOAD(gate, ...) has returned. */
 void use_gates(struct gate_bpf *skel);

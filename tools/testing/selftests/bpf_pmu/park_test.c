@@ -11,7 +11,7 @@
 
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
-#define SAMPLING(...)	INSTRUCTIONS(USER_ONLY, .sample_period = PERIOD, __VA_ARGS__)
+#define SAMPLING(...)	PACED(.sample_period = PERIOD, __VA_ARGS__)
 
 #define tally		(gate_skel->bss->tallies[0])
 
@@ -145,7 +145,7 @@ TEST_F(park, with_a_frequency)
 {
 	__u64 steady, gated;
 
-	gate_event(0, open_own(INSTRUCTIONS(USER_ONLY, .freq = 1, .sample_freq = 2000)));
+	gate_event(0, open_own(PACED(.freq = 1, .sample_freq = 2000)));
 	gate_call(ENABLE, 0);
 	spin_ticks(100);
 	tally.outside = 0;
@@ -171,7 +171,7 @@ TEST_F(park, with_a_frequency)
 /* Its period is so short that perf throttles it within every tick. */
 TEST_F(park, while_throttled)
 {
-	gate_event(0, open_own(INSTRUCTIONS(USER_ONLY, .sample_period = 16)));
+	gate_event(0, open_own(PACED(.sample_period = 16)));
 	for (int i = 0; i < 10; i++) {
 		spin_ticks(4);
 		tally.outside = 0;
