@@ -54,14 +54,15 @@ test_sessions_share_a_counter() {
 	same "$(cat crowd.?.err | grep -c '1 shared event')" 4
 }
 
-# While one CPU runs, the other's overflows wait.
+# Each CPU is charged with the instructions of all, so these have only one.
+SMP=1 check "distant regions get their share, and park" distant_regions
 SMP=1 check "a region follows its task and its family" test_a_region_follows_its_task_and_its_family
 unset -f test_a_region_follows_its_task_and_its_family
 check_all
 
-# Each CPU is charged with the instructions of all, so counts are not exact.  The tests
-# that are left out need two CPUs to run at once, or sample on a general counter.
+# The tests that are left out need two CPUs to run at once, an exact number of samples,
+# or samples from a general counter.
 BPF_PMU_EXACT=0 TIMEOUT=900 kselftests "export BPF_PMU_BY_CYCLES=1" \
 	"map_test -T close_races_with_store" {read,short,snapshot,gate}_test \
 	"batch_test -T from_nmis_that_split_a_fold" \
-	"park_test -T across_switches_and_changes_of_counter"
+	"park_test -t with_a_frequency -t while_throttled -t close_regions_get_their_share"

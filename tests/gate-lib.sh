@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Tests of "perf record --gate" that hold with the kernel's gates and without.
+# Tests of "perf record --gate" that several suites run.
 # The guest records, and the host reads what it wrote.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
@@ -16,6 +16,14 @@ DRAW='--gate ./regions:draw'
 record() {
 	echo "perf record -BN --no-bpf-event --synth=mmap -o $1.data ${*:2} 2>$1.err ||
 		{ cat $1.err; exit 1; };"
+}
+
+# attach NAME WORKLOAD ARGUMENTS: as record, for a process that is running already.
+attach() {
+	echo "rm -f /run/{ready,go}; ./regions $2 &
+		until [ -e /run/ready ]; do sleep 0.1; done"
+	record "$1" "${*:3} -p \$! -- sh -c \"trap 'exit 0' TERM; touch /run/go
+		while grep -qs 'State:.[RSD]' /proc/\$!/status; do sleep 0.3; done\""
 }
 
 # The function of each sample in a recording.
@@ -44,6 +52,27 @@ outcome() {
 	about "$1" bystander "$3"
 	about "$1" unwanted 0
 	has "$(<"$1.err")" "Gate saw $4 regions \($5 unbalanced, 0 missed\)"
+}
+
+# share WORKLOAD: prints the gated run's interrupts, in percent of the ungated run's.
+share() {
+	# shellcheck disable=SC2016 # the guest expands it
+	local pmis='awk "/PMI:|arm-pmu/ { print \$2 + \$3 }" /proc/interrupts;' counts due
+
+	mapfile -t counts < <(guest "$pmis $(attach plain "$1" "$EVENT")
+		$pmis $(attach gated "$1" "$EVENT $DRAW") $pmis")
+	due=$(samples plain wanted)
+	((due >= 2000))
+	outcome gated "$due" 0 3200 0 >&2
+	echo $(((counts[2] - counts[1]) * 100 / (counts[1] - counts[0])))
+}
+
+# They get their share, though their event parks.
+distant_regions() {
+	local percent
+
+	percent=$(share distant_frames)
+	((percent < 25)) || die "it took $percent% of the interrupts"
 }
 
 # Regions that nest, that overlap on two CPUs, and whose task is killed.

@@ -4,14 +4,6 @@
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/gate-lib.sh"
 
-# attach NAME WORKLOAD ARGUMENTS: as record, for a process that is running already.
-attach() {
-	echo "rm -f /run/{ready,go}; ./regions $2 &
-		until [ -e /run/ready ]; do sleep 0.1; done"
-	record "$1" "${*:3} -p \$! -- sh -c \"trap 'exit 0' TERM; touch /run/go
-		while grep -qs 'State:.[RSD]' /proc/\$!/status; do sleep 0.3; done\""
-}
-
 test_nesting_overlap_and_death_with_2_cpus() {
 	KERNEL=debug SMP=2 nesting_overlap_and_death
 	lacks "$(cat ./*.err)" 'Falling back'
@@ -63,18 +55,6 @@ slow_test_a_kernel_function_and_tracepoints() {
 	outcome sleep 0 0 40 0
 }
 
-# share WORKLOAD: prints the gated run's interrupts, in percent of the ungated run's.
-share() {
-	local pmis='awk "/PMI:/ { print \$2 + \$3 }" /proc/interrupts;' counts due
-
-	mapfile -t counts < <(guest "$pmis $(attach plain "$1" "$EVENT")
-		$pmis $(attach gated "$1" "$EVENT $DRAW") $pmis")
-	due=$(samples plain wanted)
-	((due >= 2000))
-	outcome gated "$due" 0 3200 0 >&2
-	echo $(((counts[2] - counts[1]) * 100 / (counts[1] - counts[0])))
-}
-
 slow_test_close_regions_get_their_share() {
 	local percent
 
@@ -83,10 +63,7 @@ slow_test_close_regions_get_their_share() {
 }
 
 slow_test_distant_regions_get_their_share_and_park() {
-	local percent
-
-	percent=$(share distant_frames)
-	((percent < 25)) || die "it took $percent% of the interrupts"
+	distant_regions
 }
 
 slow_test_without_a_pmu_it_gates_the_clock() {
