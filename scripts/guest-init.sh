@@ -79,5 +79,9 @@ fi
 
 sync
 echo "$status" >$io/status
-echo o >/proc/sysrq-trigger
-sleep infinity
+
+# The root file system goes before the power does, so nothing more can be read from it.
+{
+	echo o >/proc/sysrq-trigger
+	while :; do :; done
+}

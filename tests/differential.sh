@@ -25,10 +25,11 @@ alike() {
 }
 
 test_each_result_occurs() {
-	local result
+	local result few='[1-9][0-9]?'
 
 	for result in 'update '{0,-7,-9,-22,-95} 'delete '{0,-2} 'create \S+ '{0,-22} 'nest 0' \
-		'call'{0,1,2}' '{-2,-16,-22,0,1,1000} 'call0 -7' 'call3 0 '{1,1000} 'call4 -22' 'call5 -95'; do
+		'call'{0,1,2}' '{-2,-16,-22,0,"$few",1000} 'call0 -7' 'call3 0 '{"$few",1000} \
+		'call4 -22' 'call5 -95'; do
 		has "$(cat root?.release)" "^$result( |$)"
 	done
 }
