@@ -8,7 +8,6 @@
 # directory that they share; guest-init.sh is the other side.
 . "$(dirname "$0")/lib.sh"
 
-readonly BOOT_SECONDS=120
 # Anchored, as the list of the CPU's weaknesses has a "WARNING:" too.
 readonly SPLAT='(^|] )WARNING:|BUG:|Oops|Kernel panic|Call Trace:|INFO: .*(stall|blocked)|unchecked MSR|NMI received for unknown'
 
@@ -143,8 +142,9 @@ touch "$io"/{stdout,stderr,console}
 append+=" loglevel=5 oops=panic panic=-1 ro root=root rootfstype=9p"
 append+=" rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose ${APPEND:-}"
 
-memory=1G
-[ "$name" != kasan ] || memory=3G
+memory=1G boot_seconds=120
+# Each allocation takes backtraces there, and ACPI's routing of interrupts would time out.
+[ "$name" != kasan ] || memory=3G boot_seconds=900 append+=" pci=noacpi"
 machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m "$memory"
 	-cpu "$cpu" -smp "$smp" -kernel "$image" -append "$append" -serial chardev:console)
 
@@ -165,7 +165,7 @@ else
 	SECONDS=0
 	while [ -z "$late" ] && kill -0 $pid 2>/dev/null; do
 		sleep 0.1
-		if [ ! -e "$io/booted" ] && ((SECONDS > limit || SECONDS > BOOT_SECONDS)); then
+		if [ ! -e "$io/booted" ] && ((SECONDS > limit || SECONDS > boot_seconds)); then
 			late="the guest had not booted after $((SECONDS - 1)) s"
 		elif ((SECONDS > limit)); then
 			late="the guest was still running after $limit s"

@@ -68,8 +68,7 @@ works() {
 		(map(n($umask)) | add) == 3'
 
 	# Sharing takes the helper that 6.12.122 lacks.
-	if jq -es 'any(.check | startswith("bpf_perf_event_read_value")) and
-		all(select(.check | startswith("bpf_perf_event_read_value")).ok)' check.json; then
+	if jq -es 'any(.ok and (.check | startswith("bpf_perf_event_read_value")))' check.json; then
 		has "$(<stat.err)" '2 shared events'
 	else
 		has "$(<stat.err)" 'lacks bpf_perf_event_read_value.*counting privately'
