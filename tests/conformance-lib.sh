@@ -50,8 +50,8 @@ build_test_progs() {
 
 # test_progs NAME: a command for the guest, which runs that test.
 #
-# An interrupt between get_branch_snapshot's loop and its snapshot fills the LBR.  The
-# emulator must first translate that code, so this befalls about one run in 25.
+# In about one run in 25 of get_branch_snapshot, other branches fill the LBR.  Probably
+# an interrupt comes after its loop, while the emulator translates the code that follows.
 test_progs() {
 	local run="./test_progs -a $1 >/tmp/output 2>&1"
 
