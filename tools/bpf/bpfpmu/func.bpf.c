@@ -278,7 +278,9 @@ static __always_inline int on_entry(void *ctx, __u64 sp)
 	if (!state) {
 		if (!is_followed(task))
 			return 0;
-		state = bpf_task_storage_get(&tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+		bpf_task_storage_get(&tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+		/* The first lookup fills a cache, and must not be the exit program's. */
+		state = bpf_task_storage_get(&tasks, task, NULL, 0);
 	}
 
 	/* If it is busy, this is an interrupt, and its exit will find it busy too. */
