@@ -40,6 +40,17 @@ test_branch_records_are_said_to_be_lacking() {
 	same "$(grep ^MISSING <<<"$out")" "MISSING branch records, for why"
 }
 
+# The function has no branch that is taken, and each call is its task's first.
+test_func_takes_its_probes_out() {
+	local length
+
+	length=$(aarch64-linux-gnu-objdump -d --disassemble=__arm64_sys_umask \
+		"$(kernel_dir arm64)/vmlinux" | grep -c '^ffff[0-9a-f]*:')
+	SMP=1 guest 'bpfpmu func --json -o umask.json -e instructions __arm64_sys_umask -- \
+		sharing brief 20'
+	holds umask.json ".[0] | .calls == 20 and (.events.instructions.min | near($length; 2))"
+}
+
 test_sessions_share_a_counter() {
 	in_guest 'start_target 200000000
 		event=(-e instructions:u -p $target)

@@ -38,8 +38,8 @@ static struct known known_function(enum method method)
 	if (method == BY_TRAMPOLINE || method == BY_KPROBE) {
 		known.site.sym = ksym_named("bpf_fentry_test1", NULL);
 		find_btf_function(known.site.sym, &known.site.btf);
-		/* A landing pad if there are any, ftrace's nop, an addition and a return. */
-		known.length = 3 + !!ksym_named("ibt_selftest", NULL);
+		/* A landing pad if there are any, ftrace's site, an addition and a return. */
+		known.length = !!ksym_named("ibt_selftest", NULL) + FTRACE_SITE_LENGTH + 2;
 	} else if (method == BY_STEPPED_UPROBE) {
 		known.in_user_space = known_stepped;
 		known.length = KNOWN_STEPPED_LENGTH;
