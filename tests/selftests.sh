@@ -25,9 +25,11 @@ echo "# the debug kernel, architectural LBR"
 KERNEL=debug PMU=arch kselftests snapshot_test "$held"
 
 # AMD has no call-stack mode, and its return thunk takes more branches than the tests allow.
-# On the debug kernel overflow_in_a_snapshot does not end there.
-echo "# the release kernel, AMD"
-PMU=amd APPEND=mitigations=off kselftests "snapshot_test -T call_stack" "$held" batch_test
+for kernel in debug release; do
+	echo "# the $kernel kernel, AMD"
+	KERNEL=$kernel PMU=amd APPEND=mitigations=off \
+		kselftests "snapshot_test -T call_stack" "$held" batch_test
+done
 
 # Calls and returns go through thunks, and the JIT's calls are longer.
 echo "# the release kernel, with call depth tracking"

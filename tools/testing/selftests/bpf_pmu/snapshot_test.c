@@ -263,15 +263,36 @@ TEST(while_the_pmu_is_disabled)
 }
 
 /*
+ * A period that some runs of after_loop fit into.  On AMD every record is disassembled,
+ * which in a debugging kernel makes a snapshot take some 60,000 cycles.
+ */
+static __u64 period_beyond_a_snapshot(void)
+{
+	const int runs = 100;
+	int fd = open_own(LBR_EVENT(ALL_ANY));
+	__u64 cycles;
+
+	for (int i = 0; i < runs; i++)
+		run(skel->progs.after_loop);
+	cycles = read_event(fd).counter;
+	close(fd);
+
+	/* The prime keeps the overflows from falling at the same place of each run. */
+	return 2 * cycles / runs + 20011;
+}
+
+/*
  * An overflow in the middle of a snapshot must neither restart the recorder nor
  * leave it stopped, and a snapshot in that overflow must be refused.
  */
 TEST_F(lbr, overflow_in_a_snapshot)
 {
 	int undisturbed = 0, spoilt = 0, interrupted = 0, fd;
+	__u64 period;
 
 	load("interrupter", "after_loop");
-	fd = open_own(LBR_EVENT(ALL_ANY, .sample_period = 20011));
+	period = period_beyond_a_snapshot();
+	fd = open_own(LBR_EVENT(ALL_ANY, .sample_period = period));
 	attach_to_event(skel->progs.interrupter, fd);
 
 	for (int i = 0; i < 100000 && (interrupted < 200 || undisturbed < 200); i++) {
