@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Run stress.bpf.c while other threads take away all that it stands on.
- * Usage: stress SECONDS SEED
+ * Usage: stress SECONDS SEED [starve]
  *
  * The seed fixes what each thread does, but not how they interleave.  A step may fail,
  * as its CPU is offline or an allocation was made to, but each kind must also succeed.
+ * "starve" makes allocations fail, and needs CONFIG_FAULT_INJECTION.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -233,6 +234,7 @@ static struct job {
 	JOB(replug_a_cpu, .pause_ms = 4000),
 };
 
+static bool starving;
 static atomic_long starved;
 
 /* Take a step in which the @nth allocation, if there are so many, fails. */
@@ -256,7 +258,7 @@ static void *run_job(void *arg)
 
 	seed = job->seed;
 	while (!stop) {
-		if (job->may_starve && below(2))
+		if (starving && job->may_starve && below(2))
 			job->done += starve(job, fail_nth, 1 + below(below(2) ? 20 : 2000));
 		else
 			job->done += job->step();
@@ -288,7 +290,8 @@ static void report(void)
 				 sum.reads, sum.snapshots, sum.gates);
 	}
 
-	ksft_test_result(starved, "%ld allocations were made to fail\n", (long)starved);
+	if (starving)
+		ksft_test_result(starved, "%ld allocations were made to fail\n", (long)starved);
 	ksft_test_result(!faults->count_fell && !faults->time_fell,
 			 "%llu counts fell, %llu times were amiss\n", faults->count_fell,
 			 faults->time_fell);
@@ -300,10 +303,11 @@ static void report(void)
 int main(int argc, char **argv)
 {
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	if (argc != 3 || nr_cpus < 2 || nr_cpus > MAX_CPUS)
+	starving = argc == 4 && !strcmp(argv[3], "starve");
+	if (argc != 3 + starving || nr_cpus < 2 || nr_cpus > MAX_CPUS)
 		errx(2, "give the seconds and a seed, on 2 to %d CPUs", MAX_CPUS);
 
-	ksft_set_plan(ARRAY_SIZE(jobs) + NR_SITES + 3);
+	ksft_set_plan(ARRAY_SIZE(jobs) + NR_SITES + 2 + starving);
 	skel = LOAD(stress);
 	libbpf_set_print(NULL);
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
