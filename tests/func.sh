@@ -104,12 +104,17 @@ test_the_ways_of_printing() {
 }
 
 slow_test_counters_that_others_hold() {
-	expect 0 guest "./subject hog 1
+	local umask='-e instructions,branches __x64_sys_umask' on_cpu1='taskset 2 sharing brief 5'
+
+	expect 0 guest "$(func free "$umask" "$on_cpu1")
+		./subject hog 0
+		$(func spared "$umask" "$on_cpu1")
 		$(func half '-e branches:u,branch-misses:u ./subject:user_leaf' \
 			'taskset 1 ./subject known 5; taskset 2 ./subject known 15')
-		./subject hog 2
+		./subject hog 1
 		bpfpmu func -e instructions,branches,branch-misses vfs_read -- cat /dev/null"
 
+	holds spared.json ".[0].events.instructions.min == $(jq .events.instructions.min free.json)"
 	holds half.json '.[0].events."branches:u" | .percent_counted == 75 and .total == 30'
 	has "$(<half.err)" 'not counted on CPUs 0: other pinned events'
 	has "$out" '^  branches +<not counted>$'

@@ -110,7 +110,7 @@ slow_test_too_few_counters() {
 	expect 0 in_guest 'events=branches:u,branch-misses:u,r00c4:u,r01c4:u,r04c4:u,r20c4:u
 		count scaled -e $events -- sharing loop 400000000
 		bpfpmu stat -e $events -- sharing loop 200000000
-		./subject hog 2
+		./subject hog 0; ./subject hog 1
 		bpfpmu stat -e instructions,branches,branch-misses --prometheus held -- \
 			sharing loop 200000000
 		count pinned -a -e branches:D -- true'

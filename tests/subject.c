@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -156,16 +157,24 @@ static void memory(long accesses)
 	fits(data, accesses);
 }
 
-/* Take every general counter of CPUs 0 to @cpus - 1, and keep them. */
-static void hog(long cpus)
+/* Take every general counter of @cpu, and keep them. */
+static void hog(long cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr), .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .pinned = 1,
 	};
 
-	for (int i = 0; i < 4 * cpus; i++) {
-		if (syscall(SYS_perf_event_open, &attr, -1, i / 4, -1, 0) < 0)
+	for (int i = 0; i < 4; i++) {
+		int fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+		__u64 count;
+
+		if (fd < 0)
 			err(1, "perf_event_open");
+		/* The events of a map that was just closed stay for a grace period. */
+		while (!read(fd, &count, sizeof(count))) {
+			usleep(10000);
+			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		}
 	}
 	if (daemon(1, 0))
 		err(1, "daemon");

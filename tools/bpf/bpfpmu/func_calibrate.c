@@ -74,7 +74,10 @@ static void run_known(struct func_bpf *skel, const struct known *known)
 	}
 }
 
-/* An event is not counted everywhere on a hybrid CPU, or where it lost its counter. */
+/*
+ * An event is not counted everywhere on a hybrid CPU, or where it lost its counter.
+ * A read that fails takes another path, so a CPU that counts them all is the best.
+ */
 static struct least measure(struct func_bpf *skel, const struct known *known)
 {
 	const struct func_settings *set = &skel->rodata_func->set;
@@ -95,16 +98,18 @@ static struct least measure(struct func_bpf *skel, const struct known *known)
 		run_known(skel, known);
 		tables = take_tables(skel, false);
 		all = true;
+		for (__u32 i = 0; i < set->nr_events; i++)
+			all &= !!tables.cells[first + set->nr_events + i].counted;
+
 		for (__u32 i = 0; i < set->nr_events; i++) {
 			const struct cell *inside = &tables.cells[first + i];
 			const struct cell *around = inside + set->nr_events;
 
-			if (around->counted && !least.counted[i]) {
+			if (all || (around->counted && !least.counted[i])) {
 				least.inside[i] = inside->counted ? ~inside->inverted_min : 0;
 				least.around[i] = ~around->inverted_min;
 				least.counted[i] = true;
 			}
-			all &= least.counted[i];
 		}
 		free_tables(&tables);
 	}
