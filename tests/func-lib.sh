@@ -25,14 +25,14 @@ test_known_lengths() {
 	local leaf six outer kernel='-e instructions' user='-e instructions:u'
 
 	with_module "$(func alone "$kernel subject_leaf" 'scenario leaf 20')
-		$(func first "$kernel subject_leaf" 'scenario leaf 1')
+		$(func first "$kernel subject_leaf" 'for task in {1..10}; do (scenario leaf 1); done')
 		$(func nested "$kernel subject_outer subject_leaf subject_six" 'scenario outer 20')
 		$(func user-alone "$user ./subject:user_pushes" './subject known 20')
 		$(func user-nested "$user './subject:user_*'" './subject known 20')"
 	leaf=$(length subject_leaf) six=$(length subject_six) outer=$(length subject_outer)
 
 	holds alone.json ".[0] | .calls == 20 and (.events.instructions.min | near($leaf; 2))"
-	holds first.json ".[0] | .calls == 1 and (.events.instructions.min | near($leaf; 2))"
+	holds first.json ".[0] | .calls == 10 and (.events.instructions.min | near($leaf; 2))"
 	holds nested.json "map({ (.function): .events.instructions.min }) | add |
 		(.subject_leaf | near($leaf; 2)) and (.subject_six | near($six; 2)) and
 		(.subject_outer | near($outer + 2 * $leaf + $six; 2))"
