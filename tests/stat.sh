@@ -94,7 +94,7 @@ test_prometheus() {
 		bpfpmu stat --per-process --prometheus family -e instructions:u -- \
 			sharing family 100000
 		bpfpmu stat --per-process -I 100 --prometheus ended -e cs -- \
-			sh -c "sharing brief 5; sleep 3"' >/dev/null
+			sh -c "sharing brief 5; exec sleep 3"' >/dev/null
 
 	same "$(<files) $(<mode)" "/run/a.prom 644"
 	has "$(<last)" '^bpfpmu_events_total\{event="syscalls:sys_enter_umask"\} 30$'
