@@ -31,8 +31,10 @@
 
 static struct stress_bpf *skel;
 static atomic_bool stop;
+static bool starving;
 static int nr_cpus;
 static __thread unsigned int seed;
+static __thread int fail_nth;
 
 static int below(int limit)
 {
@@ -130,6 +132,28 @@ static bool close_a_file(void)
 	return done;
 }
 
+/* Make this thread's @nth allocation from now fail, or none.  Returns what was left. */
+static int set_failure(int nth)
+{
+	char left[16] = {}, text[16];
+	int length = sprintf(text, "%d", nth);
+
+	if (!starving)
+		return 0;
+	if (pread(fail_nth, left, sizeof(left) - 1, 0) <= 0 || write(fail_nth, text, length) < 0)
+		err(1, "fail-nth");
+	return atoi(left);
+}
+
+/* Linux warns if it cannot allocate the trampoline for the programs that stay. */
+static void detach_all(struct stress_bpf *from)
+{
+	int left = set_failure(0);
+
+	stress_bpf__detach(from);
+	set_failure(left);
+}
+
 /* Another set of programs and maps comes and goes, on the same probes. */
 static bool load_and_unload(void)
 {
@@ -138,6 +162,8 @@ static bool load_and_unload(void)
 
 	for (int i = 0; other && i < 8; i++)
 		store_any(other, -1);
+	if (other)
+		detach_all(other);
 	stress_bpf__destroy(other);
 	return done;
 }
@@ -146,7 +172,7 @@ static bool detach_and_attach(void)
 {
 	bool done;
 
-	stress_bpf__detach(skel);
+	detach_all(skel);
 	done = !stress_bpf__attach(skel);
 	usleep(done ? 1000000 : 0);
 	return done;
@@ -234,32 +260,28 @@ static struct job {
 	JOB(replug_a_cpu, .pause_ms = 4000),
 };
 
-static bool starving;
 static atomic_long starved;
 
 /* Take a step in which the @nth allocation, if there are so many, fails. */
-static bool starve(struct job *job, int fail_nth, int nth)
+static bool starve(struct job *job, int nth)
 {
-	char left = '1';
 	bool done;
 
-	dprintf(fail_nth, "%d", nth);
+	set_failure(nth);
 	done = job->step();
-	if (pread(fail_nth, &left, 1, 0) == 1 && left == '0')
-		starved++;
-	dprintf(fail_nth, "0");
+	starved += !set_failure(0);
 	return done;
 }
 
 static void *run_job(void *arg)
 {
-	int fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
 	struct job *job = arg;
 
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
 	seed = job->seed;
 	while (!stop) {
 		if (starving && job->may_starve && below(2))
-			job->done += starve(job, fail_nth, 1 + below(below(2) ? 20 : 2000));
+			job->done += starve(job, 1 + below(below(2) ? 20 : 2000));
 		else
 			job->done += job->step();
 		usleep(1000 * below(job->pause_ms));
