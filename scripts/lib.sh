@@ -157,9 +157,10 @@ kernel_image() {
 }
 
 # kbuild SOURCE OBJECTS ARGUMENT...
+# Kconfig would record the version of any rustc, in a header that every file reads.
 kbuild() {
 	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="${GUEST_CC% --sysroot=*}" HOSTCC="ccache gcc" \
-		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu \
+		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu RUSTC=false \
 		KCFLAGS="-fdebug-prefix-map=$2=." "${@:3}"
 }
 
