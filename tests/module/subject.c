@@ -109,8 +109,11 @@ static int run(const char *text, const struct kernel_param *param)
 	} else if (!strcmp(param->name, "recurse")) {
 		subject_recurse(value);
 	} else {
-		while (value--)
+		while (value--) {
+			/* While a reschedule is pending, every probe takes a longer path. */
+			cond_resched();
 			((void (*)(void))param->arg)();
+		}
 	}
 	return 0;
 }
