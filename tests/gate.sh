@@ -42,7 +42,6 @@ slow_test_a_kernel_function_and_tracepoints() {
 		$(record tracepoints "-c 10007 --gate-begin syscalls:sys_enter_write \
 			--gate-end ksys_write%return -- ./regions writes")
 		$(record default "--gate vfs_write -a -- ./regions writes")
-		$(record sleep "$EVENT --gate hrtimer_nanosleep -- ./regions sleepers")
 		cp /proc/kallsyms ."
 
 	for name in function tracepoints default; do
@@ -52,7 +51,11 @@ slow_test_a_kernel_function_and_tracepoints() {
 	done
 	has "$(<function.err)" 'saw 5000 regions \(0 unbalanced'
 	has "$(<tracepoints.err)" 'saw 5000 regions \(0 unbalanced'
-	outcome sleep 0 0 40 0
+}
+
+test_tasks_that_sleep_in_a_function_and_preempt_each_other() {
+	KERNEL=debug guest "$(record sleep "$EVENT --gate hrtimer_nanosleep -- ./regions sleepers")"
+	outcome sleep 0 0 2000 0
 }
 
 slow_test_close_regions_get_their_share() {

@@ -290,9 +290,11 @@ static void writes(void)
 	}
 }
 
+/* Often, so that one sleeper's waking preempts another inside a probe. */
 static void sleep_a_while(void)
 {
-	usleep(500000);
+	for (int i = 0; i < 50; i++)
+		usleep(10000);
 	outside();
 }
 
