@@ -4,13 +4,14 @@
 # shellcheck disable=SC2016 # the guest expands its own commands
 export ARCH=arm64
 . "$(dirname "$0")/stat-lib.sh"
+# First, as gate-lib.sh compiles against the root file system that this makes.
+make -C "$TOP" ARCH=arm64 guest CMD=true
 # shellcheck source=gate-lib.sh
 . "$TOP/tests/gate-lib.sh"
 
 # This PMU is late with overflows, except for its cycle counter's.  A cycle is an instruction.
 EVENT=${EVENT/instructions/cycles}
 
-make -C "$TOP" ARCH=arm64 guest CMD=true
 # The host's perf reads the recordings.
 ARCH=x86_64 "$TOP/scripts/perf.sh"
 
