@@ -26,6 +26,8 @@ fi
 # The cache outlives the checkout, and serves a checkout at any other path.
 export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu/ccache}
 export CCACHE_BASEDIR=$BUILD
+# Otherwise each miss runs the preprocessor twice.
+export CCACHE_DEPEND=1
 
 # Our make's variables mean other things to Kbuild, and git's must not leak
 # from a hook of the outer repository.
@@ -158,10 +160,11 @@ kernel_image() {
 
 # kbuild SOURCE OBJECTS ARGUMENT...
 # Kconfig would record the version of any rustc, in a header that every file reads.
+# Tracking each assignment for the debugger slows gcc, and changes no code.
 kbuild() {
 	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="${GUEST_CC% --sysroot=*}" HOSTCC="ccache gcc" \
 		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu RUSTC=false \
-		KCFLAGS="-fdebug-prefix-map=$2=." "${@:3}"
+		KCFLAGS="-fdebug-prefix-map=$2=. -fno-var-tracking-assignments" "${@:3}"
 }
 
 # private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It
