@@ -42,7 +42,7 @@ Variables:
   IMAGE=FILE [INITRD=FILE]     with make guest: boot a kernel of your own
   PREFIX=DIR DESTDIR=DIR       with make install (/usr/local)
   JOBS=N                       parallel jobs (one per CPU)
-  SUITES='...'                 with make test: only these files of tests/
+  SUITES='...'                 with make test: only these of tests/host/ and tests/guest/
   SIGNOFF=1                    with make series: add your Signed-off-by
 endef
 export HELP
@@ -51,43 +51,48 @@ help:
 	@printf '%s\n' "$$HELP"
 
 run: guest-parts
-	@$(SCRIPTS)/guest.sh $(SCRIPTS)/run-samples.sh
+	@$(SCRIPTS)/guest.sh $(SCRIPTS)/guest/samples.sh
 
 guest: guest-parts
-	@$(SCRIPTS)/perf.sh
+	@$(SCRIPTS)/build/perf.sh
 	@$(SCRIPTS)/guest.sh "$$CMD"
 
 bench: x86-only packages
-	@$(SCRIPTS)/bench.sh
+	@$(SCRIPTS)/bench/run.sh
 
 guest-parts: packages
-	@[ "$$ARCH" = arm64 ] || $(SCRIPTS)/qemu.sh
-	@[ -n "$$IMAGE" ] || $(SCRIPTS)/kernel.sh >/dev/null
-	@$(SCRIPTS)/programs.sh
+	@[ "$$ARCH" = arm64 ] || $(SCRIPTS)/build/qemu.sh
+	@[ -n "$$IMAGE" ] || $(SCRIPTS)/build/kernel.sh >/dev/null
+	@$(SCRIPTS)/build/programs.sh
 
 image: packages
-	@$(SCRIPTS)/kernel.sh
+	@$(SCRIPTS)/build/kernel.sh
 
 install: install-tool install-emulator
 
 install-tool install-emulator: x86-only packages
-	@$(SCRIPTS)/install.sh $(@:install-%=%)
+	@$(SCRIPTS)/build/install.sh $(@:install-%=%)
 
-deb: x86-only
-deb tree series: packages
-	@$(SCRIPTS)/$@.sh
+deb: x86-only packages
+	@$(SCRIPTS)/build/deb.sh
+
+tree: packages
+	@$(SCRIPTS)/series/tree.sh
+
+series: packages
+	@$(SCRIPTS)/series/mail.sh
 
 save:
-	@$(SCRIPTS)/qemu.sh save
-	@$(SCRIPTS)/save.sh
+	@$(SCRIPTS)/build/qemu.sh save
+	@$(SCRIPTS)/series/save.sh
 
 test test-full:
-	@$(SCRIPTS)/deps.sh $@
+	@$(SCRIPTS)/build/deps.sh $@
 	@$(TOP)tests/run.sh $@
 
 packages:
 	@$(SCRIPTS)/guest.sh --check
-	@$(SCRIPTS)/deps.sh
+	@$(SCRIPTS)/build/deps.sh
 
 x86-only:
 	@[ "$$ARCH" != arm64 ] || { printf '%s\n' >&2 \

@@ -5,7 +5,7 @@
 #
 # The exit status is the command's, or 124 if the guest ran out of time, or 125
 # if it died or its kernel complained.  The two sides talk through files in a
-# directory that they share; guest-init.sh is the other side.
+# directory that they share; guest/init.sh is the other side.
 . "$(dirname "$0")/lib.sh"
 
 # Anchored, as the list of the CPU's weaknesses has a "WARNING:" too.
@@ -51,7 +51,7 @@ choose_pc() {
 
 	machine+=(-L /usr/share/qemu -L /usr/share/seabios)
 	# The clock is the host's, which every vCPU shares; Linux need not doubt it.
-	append="console=ttyS0 tsc=reliable no_timer_check init=$TOP/scripts/guest-init.sh"
+	append="console=ttyS0 tsc=reliable no_timer_check init=$TOP/scripts/guest/init.sh"
 }
 
 # Its PMU counts instructions only with -icount.
@@ -126,8 +126,8 @@ share io "$io"
 # A root of its own has nothing of the host's, and the guest cannot write to it.
 if [ "$GUEST_ROOT" != / ]; then
 	mkdir -p "$GUEST_ROOT$TOP" "$GUEST_ROOT$(pwd -P)"
-	cmp -s "$TOP/scripts/guest-init.sh" "$GUEST_ROOT/init" ||
-		cp "$TOP/scripts/guest-init.sh" "$GUEST_ROOT/init"
+	cmp -s "$TOP/scripts/guest/init.sh" "$GUEST_ROOT/init" ||
+		cp "$TOP/scripts/guest/init.sh" "$GUEST_ROOT/init"
 	share top "$TOP" readonly=on
 	echo "$TOP" >"$io/top"
 fi

@@ -2,22 +2,35 @@
 # SPDX-License-Identifier: GPL-2.0
 # Build what the tests need, run the suites, and add up their TAP lines.
 # Usage: run.sh test|test-full
+#
+# A suite is a script in tests/host/, if it boots nothing, or in tests/guest/.  Most keep
+# one CPU busy, so two run at a time.  A line at the top of a suite can say otherwise:
+#   # Runs: alone	it needs both CPUs
+#   # Runs: full	alone, and only in "make test-full"
 . "$(dirname "$0")/../scripts/lib.sh"
 
-# These mostly keep one CPU busy, so two run at a time.  The others need both.
-side_by_side=(bperf func tool stat why samples lint guest conformance tree series install)
-suites=("${side_by_side[@]}" emulator selftests costs gate sharing)
-if [ "$1" = test-full ]; then
-	export TEST_FULL=1
-	suites+=(stock gate-fallback tool-on-stock linux-tests differential stress fuzz arm64
-		debian in-tree readme configs bisect bperf-bisect)
-fi
+declare -A file_of runs
+suites=() later=()
+[ "$1" != test-full ] || export TEST_FULL=1
+for file in "$TOP"/tests/{guest,host}/*.sh; do
+	suite=$(basename "$file" .sh)
+	[ -z "${file_of[$suite]:-}" ] || die "two suites are called \"$suite\"" "Rename one."
+	file_of[$suite]=$file
+	runs[$suite]=$(sed -n 's/^# Runs: //p' "$file")
+	case ${runs[$suite]} in
+	'') suites+=("$suite") ;;
+	alone) later=("$suite" "${later[@]}") ;;
+	full) [ "$1" != test-full ] || later+=("$suite") ;;
+	*) die "${file#"$TOP"/} has \"Runs: ${runs[$suite]}\"" "Write \"alone\" or \"full\"." ;;
+	esac
+done
+suites+=("${later[@]}")
+
 [ "$GUEST_ARCH" != arm64 ] || suites=(arm64)
 [ -z "${SUITES:-}" ] || read -ra suites <<<"$SUITES"
 for suite in "${suites[@]}"; do
-	if [ ! -x "$TOP/tests/$suite.sh" ] || [ "$suite" = run ]; then
-		die "there is no suite \"$suite\"" "The suites are the scripts in tests/."
-	fi
+	[ -n "${file_of[$suite]:-}" ] || die "there is no suite \"$suite\"" \
+		"The suites are the scripts in tests/host/ and tests/guest/."
 	[[ $GUEST_ARCH != arm64 || $suite = arm64 ]] ||
 		die "the suite \"$suite\" is for x86_64" "Leave ARCH out."
 done
@@ -28,18 +41,18 @@ cd "$TOP"
 
 lock_build
 # A suite that needs another kernel builds it.
-scripts/kernel.sh >/dev/null
+scripts/build/kernel.sh >/dev/null
 if [ "$GUEST_ARCH" = x86_64 ]; then
-	KERNEL=debug scripts/kernel.sh >/dev/null
-	scripts/qemu.sh
+	KERNEL=debug scripts/build/kernel.sh >/dev/null
+	scripts/build/qemu.sh
 fi
-scripts/programs.sh
-scripts/perf.sh
+scripts/build/programs.sh
+scripts/build/perf.sh
 
 run_suite() {
 	local log=$BUILD/logs/test-$1.log status=0 start=$SECONDS
 
-	"tests/$1.sh" </dev/null >"$log" 2>&1 || status=$?
+	"${file_of[$1]}" </dev/null >"$log" 2>&1 || status=$?
 	echo $status >"$log.status"
 	printf '== %s (%d s)\n%s\n' "$1" $((SECONDS - start)) "$(<"$log")"
 }
@@ -49,7 +62,7 @@ set -m
 trap 'while kill %% 2>/dev/null; do wait %% || true; done; exit 130' INT TERM
 
 for suite in "${suites[@]}"; do
-	if [[ " ${side_by_side[*]} " = *" $suite "* ]] && ((JOBS > 1)); then
+	if [ -z "${runs[$suite]}" ] && ((JOBS > 1)); then
 		(($(jobs -pr | wc -l) < 2)) || wait -n
 		run_suite "$suite" &
 	else

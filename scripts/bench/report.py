@@ -1,0 +1,180 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Put pmu_bench's figures for two kernels side by side.
+
+Usage: report.py DIRECTORY tcg|kvm
+
+Reads KERNEL-BOOT.txt there, and writes table.txt, bench.json and chart.svg.
+"""
+import json
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Optional
+
+BOOTS = {
+    "off": "mitigations=off",
+    "default": "default mitigations",
+    "thunks": "return thunks",
+}
+
+# For what stock lacks: the start of our name, and of the nearest that it has.
+STAND_INS = {
+    "at_probe_": "snapshot_",
+    "held_": "empty_",
+    "batch_of_4": "read_value_of_4",
+    "gate": "filter",
+}
+
+# Units whose stock figure is of another tool, on our kernel.
+OTHER_TOOLS = {
+    "instructions_added_per_switch": "unpatched perf stat --bpf-counters",
+    "with_32_sessions": "plain perf stat",
+}
+
+Figures = dict[tuple[str, str], int]
+
+
+@dataclass
+class Row:
+    boot: str
+    unit: str
+    name: str
+    stock_name: Optional[str]
+    stock: Optional[int]
+    ours: int
+    ratio: Optional[float]
+
+
+def read_run(path: Path) -> tuple[dict[str, str], Figures]:
+    facts: dict[str, str] = {}
+    figures: Figures = {}
+    for line in path.read_text().splitlines():
+        first, _, rest = line.partition(" ")
+        if first in ("version", "mitigations"):
+            facts[first] = rest
+        else:
+            name, value = rest.split()
+            figures[first, name] = int(value)
+    return facts, figures
+
+
+def compare(boot: str, stock: Figures, ours: Figures) -> list[Row]:
+    rows = []
+    for (unit, name), value in ours.items():
+        names = [name] + [theirs + name.removeprefix(mine)
+                          for mine, theirs in STAND_INS.items()
+                          if name.startswith(mine)]
+        match = next((n for n in names if (unit, n) in stock), None)
+        base = stock[unit, match] if match else None
+        rows.append(Row(boot, unit, name, match, base, value,
+                        round(value / base, 2) if base else None))
+    return rows
+
+
+def format_table(rows: list[Row], source: str) -> str:
+    lines = [source, "* stock lacks it, and the figure is of its nearest"]
+    for boot, unit in dict.fromkeys((row.boot, row.unit) for row in rows):
+        title = f"{unit.replace('_', ' ')}, {BOOTS[boot]}"
+        lines += ["", f"{title:48} {'stock':>6}  {'ours':>6} {'ratio':>6}"]
+        if unit in OTHER_TOOLS:
+            lines.append(f"  ({OTHER_TOOLS[unit]} and bpfpmu stat, on our kernel)")
+        for row in rows:
+            if (row.boot, row.unit) != (boot, unit):
+                continue
+            stock = "-" if row.stock is None else row.stock
+            mark = " " if row.stock_name in (None, row.name) else "*"
+            ratio = "-" if row.ratio is None else f"{row.ratio:.2f}"
+            lines.append(f"  {row.name:46} {stock:>6}{mark} "
+                         f"{row.ours:>6} {ratio:>6}")
+    return "\n".join(lines) + "\n"
+
+
+class Chart:
+    """Groups of horizontal bars, from the top down."""
+
+    SERIES = (("stock", "#999999"), ("ours", "#0072b2"),
+              ("ours, with the flag or the batch", "#d55e00"))
+    LEFT, LENGTH, BAR = 150, 420, 12
+
+    def __init__(self, source: str) -> None:
+        self.shapes: list[str] = []
+        self.y = 20
+        self.text(10, source)
+        self.y += 12
+        for i, (name, colour) in enumerate(self.SERIES):
+            self.bar(10 + 80 * i, self.BAR, colour, name)
+        self.y += 10
+
+    def text(self, x: float, text: str, style: str = "") -> None:
+        self.shapes.append(f'<text x="{x:g}" y="{self.y}"{style}>{text}</text>')
+
+    def bar(self, x: float, width: float, colour: str, label: str) -> None:
+        self.shapes.append(f'<rect x="{x:g}" y="{self.y}" width="{width:g}" '
+                           f'height="{self.BAR - 1}" fill="{colour}"/>')
+        self.text(x + width + 4, label, ' dy="10"')
+
+    def panel(self, title: str, groups: dict[str, list[Optional[int]]]) -> None:
+        top = max((v or 0 for g in groups.values() for v in g), default=0)
+        if not top:
+            return
+        self.y += 30
+        self.text(10, title, ' font-weight="bold"')
+        for name, values in groups.items():
+            self.y += 8
+            self.text(10, name, ' dy="16"')
+            for value, (_, colour) in zip(values, self.SERIES):
+                if value is not None:
+                    self.bar(self.LEFT, round(value * self.LENGTH / top),
+                             colour, str(value))
+                    self.y += self.BAR
+
+    def svg(self) -> str:
+        return "\n".join([
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="620" '
+            f'height="{self.y + 12}" font-family="sans-serif" font-size="11">',
+            '<rect width="100%" height="100%" fill="white"/>',
+            *self.shapes, "</svg>\n"])
+
+
+def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
+    def bars(unit: str, name: str, better: str = "") -> list[Optional[int]]:
+        return [stock.get((unit, name)), ours.get((unit, name)),
+                ours.get((unit, better))]
+
+    chart = Chart(f"{source} With {BOOTS['off']}.")
+    chart.panel("LBR entries wasted per snapshot", {
+        name.removeprefix("snapshot_"):
+        bars(unit, name, name.replace("snapshot_", "at_probe_"))
+        for unit, name in stock if unit == "wasted_entries"})
+    chart.panel("Instructions per read", {
+        "one count": bars("instructions", "read"),
+        "one count with times": bars("instructions", "read_value"),
+        "four with times": bars("instructions", "read_value_of_4", "batch_of_4")})
+    return chart.svg()
+
+
+def main(directory: Path, accel: str) -> None:
+    runs = {(kernel, boot): read_run(directory / f"{kernel}-{boot}.txt")
+            for kernel in ("stock", "release") for boot in BOOTS}
+    rows = [row for boot in BOOTS for row in
+            compare(boot, runs["stock", boot][1], runs["release", boot][1])]
+    facts, ours = runs["release", "off"]
+    source = f"Linux {facts['version']}, " + (
+        "on the host's PMU through KVM." if accel == "kvm" else "emulated.")
+
+    (directory / "table.txt").write_text(format_table(rows, source))
+    (directory / "chart.svg").write_text(
+        draw_chart(runs["stock", "off"][1], ours, source))
+    (directory / "bench.json").write_text(json.dumps({
+        "linux": facts["version"],
+        "emulated": accel != "kvm",
+        "mitigations": {b: runs["release", b][0]["mitigations"] for b in BOOTS},
+        "figures": [asdict(row) for row in rows],
+    }, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), sys.argv[2])

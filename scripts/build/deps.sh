@@ -1,0 +1,70 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Install the packages that are missing, or list them.
+# Usage: deps.sh [test|test-full]
+. "$(dirname "$0")/../lib.sh"
+
+# Each Debian package, and a command, module or file that shows it is
+# there, so that the check works on any distribution.
+needs=(
+	build-essential:g++ bc:bc bison:bison flex:flex git:git perl:perl
+	python3:python3 xz-utils:xz lz4:lz4 ccache:ccache dwarves:pahole
+	pkg-config:pkg-config meson:meson ninja-build:ninja "clang-19:$CLANG"
+	libelf-dev:libelf.pc zlib1g-dev:zlib.pc libssl-dev:libcrypto.pc
+	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
+	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
+	libfdt-dev:/usr/include/libfdt.h mount:mount
+	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
+	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
+	seabios:/usr/share/seabios/bios-256k.bin
+)
+[ -n "${LINUX:-}" ] ||
+	needs+=(linux-source-6.12:/usr/src/linux-source-6.12.tar.xz)
+[ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
+[[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
+	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)
+[[ ${1:-} != test* ]] ||
+	needs+=(shellcheck:shellcheck sparse:sparse
+		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
+		kmod:/sbin/insmod)
+[ "${1:-}" != test-full ] ||
+	needs+=(busybox-static:/usr/share/doc/busybox-static python3-sphinx:sphinx.py
+		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
+		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file
+		libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
+
+missing=()
+for need in "${needs[@]}"; do
+	proof=${need#*:}
+	case $proof in
+	/*) [ -e "$proof" ] ;;
+	*.pc) pkg-config --exists "${proof%.pc}" 2>/dev/null ;;
+	*.py) /usr/bin/python3 -c "import ${proof%.py}" 2>/dev/null ;;
+	*) command -v "$proof" >/dev/null ;;
+	esac || missing+=("${need%%:*}")
+done
+[ ${#missing[@]} != 0 ] || exit 0
+
+command -v apt-get >/dev/null ||
+	die "packages are missing, and there is no apt to install them" \
+		"Install your distribution's equivalents of these Debian packages:" \
+		"${missing[*]}" \
+		"LINUX= and QEMU_SRC= name sources of your own; see \"make help\"."
+
+as_root=()
+if [ "$(id -u)" != 0 ]; then
+	as_root=(sudo)
+	sudo -n true 2>/dev/null ||
+		{ [ -t 0 ] && command -v sudo >/dev/null && sudo -v; } ||
+		die "packages are missing, and only root can install them" \
+			"As root, run: apt-get install --no-install-recommends ${missing[*]}"
+fi
+
+install_missing() {
+	# One unreachable repository need not be the end.
+	"${as_root[@]}" apt-get update || true
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+step packages "Installing ${missing[*]}" install_missing

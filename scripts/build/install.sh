@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Install under $DESTDIR$PREFIX.
+# Usage: install.sh tool|emulator
+. "$(dirname "$0")/../lib.sh"
+
+prefix=${PREFIX-/usr/local}
+[[ $prefix = /* || -z $prefix ]] || die "PREFIX=$prefix is not an absolute path"
+destdir=${DESTDIR:+$(realpath -m "$DESTDIR")}
+root=$destdir$prefix
+
+if ! mkdir -p "$root/" || [ ! -w "$root/" ]; then
+	die "cannot write to $root/" "Run this as root, or set PREFIX= or DESTDIR=."
+fi
+
+# By way of build/, as the tool's Makefile cannot take a path with spaces.
+install_tool() {
+	local stage=$BUILD/programs/stage file mode
+
+	"$TOP/scripts/build/programs.sh"
+	rm -rf "$stage"
+	step install "Making bpfpmu's manual" make -C "$TREE/tools/bpf/bpfpmu" \
+		O="$BUILD/programs/bpfpmu" CLANG="$CLANG" BPFTOOL="$BUILD/programs/bpftool/bpftool" \
+		BPF_TOOLS="$BUILD/programs/bpf-tools" DESTDIR="$stage" PREFIX= install
+	while read -r mode file; do
+		install -D -m "$mode" "$stage/$file" "$root/$file"
+	done < <(find "$stage" -type f -printf '%m %P\n')
+	say "==> Installed $root/sbin/bpfpmu"
+}
+
+install_emulator() {
+	"$TOP/scripts/build/qemu.sh"
+	install -D -s "$BUILD/qemu/obj/qemu-system-x86_64" "$root/libexec/bpf-pmu/qemu-system-x86_64"
+	install -D "$TOP/qemu/qemu-pmu" "$root/bin/qemu-pmu"
+	say "==> Installed $root/bin/qemu-pmu"
+}
+
+lock_build
+"install_$1"

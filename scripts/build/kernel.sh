@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build the kernel that KERNEL names, and print the path of its image.
+. "$(dirname "$0")/../lib.sh"
+
+name=$(kernel_name)
+obj=$(kernel_dir "$name")
+source=${obj%/obj/*}/linux
+image=$(kernel_image "$name")
+case $name in
+release | stock) fragments=("$TOP"/configs/{base,x86,release}.config) ;;
+debug) fragments=("$TOP"/configs/{base,x86,release,debug}.config) ;;
+kasan) fragments=("$TOP"/configs/{base,x86,release,debug,kasan}.config) ;;
+arm64) fragments=("$TOP"/configs/{base,arm64,debug}.config) ;;
+esac
+
+check_out_stock() {
+	if [ ! -e "$source.complete" ]; then
+		rm -rf "$source"
+		linux_git worktree add -f -f --detach "$source" stock
+		touch "$source.complete"
+	fi
+	git -C "$source" checkout -f --detach stock
+}
+
+# The fragments' settings, a later one overriding an earlier.
+wanted_settings() {
+	awk '/^CONFIG_/ { split($0, part, "="); line[part[1]] = $0 }
+	     /^# CONFIG_.* is not set$/ { line[$2] = $0 }
+	     END { for (option in line) print line[option] }' "${fragments[@]}" | sort
+}
+
+# In a file of its own, so that Kbuild sees only the outcome.
+configure() {
+	local new=$obj/.config.new lost
+
+	mkdir -p "$obj"
+	KCONFIG_CONFIG=$new kbuild "$source" "$obj" tinyconfig
+	wanted_settings >>"$new"
+	KCONFIG_CONFIG=$new kbuild "$source" "$obj" olddefconfig 2>&1 |
+		sed '/warning: override: /d'
+
+	lost=$(wanted_settings | while read -r setting; do
+		case $setting in
+		CONFIG_*) grep -qxF "$setting" "$new" ;;
+		*) ! grep -q "^$(cut -d ' ' -f 2 <<<"$setting")=" "$new" ;;
+		esac || echo "$setting"
+	done)
+	[ -z "$lost" ] || die "Kconfig did not accept:" "$lost" \
+		"Add what they depend on to configs/."
+	mv "$new" "$obj/.config"
+}
+
+build() {
+	local key
+
+	[ "$name" != stock ] || check_out_stock
+	key=$({ wanted_settings; linux_git rev-parse base; } | digest)
+	if ! is_stamped "$obj/config.stamp" "$key"; then
+		configure
+		echo "$key" >"$obj/config.stamp"
+	fi
+	kbuild "$source" "$obj" olddefconfig
+	kbuild "$source" "$obj" "${image##*/}" modules
+}
+
+lock_build
+"$TOP/scripts/series/tree.sh"
+
+key=$({
+	wanted_settings
+	if [ "$name" = stock ]; then
+		linux_git rev-parse 'stock^{tree}'
+	else
+		mapfile -t parts < <(linux_git ls-tree --name-only HEAD |
+			grep -vxE 'Documentation|MAINTAINERS|samples|tools')
+		tree_key "${parts[@]}"
+	fi
+} | digest)
+
+if [ ! -e "$image" ] || ! is_stamped "$obj/image.stamp" "$key"; then
+	rm -f "$obj/image.stamp"
+	step "kernel-$name" "Building the $name kernel" build
+	echo "$key" >"$obj/image.stamp"
+fi
+echo "$image"

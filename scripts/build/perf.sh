@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build the series' perf, and link it into $OUT/bin.
+# With a commit of build/linux, build that one's instead, and print its path.
+. "$(dirname "$0")/../lib.sh"
+
+commit=${1:-}
+# The other lies to its source as ours does, so that ccache serves both.
+root=$BUILD${commit:+/other}
+out=$OUT${commit:+/other}/programs/perf
+
+# Only the files that differ are touched, so that make compiles only those.
+check_out() {
+	mkdir -p "$root/linux"
+	export GIT_INDEX_FILE=$root/index
+	rm -f "$GIT_INDEX_FILE.lock"
+	git -C "$root/linux" --git-dir="$TREE/.git" --work-tree=. read-tree --reset -u "$commit"
+	unset GIT_INDEX_FILE
+}
+
+# Unoptimised and with little that is optional, as it is built for every checkout.
+# 6.12.122's jitdump.c lacks the header of strlcpy(), which Debian 12's glibc needs.
+build() {
+	[ -z "$commit" ] || check_out
+	mkdir -p "$out" "$OUT/bin"
+	if [ "$GUEST_ARCH" = arm64 ]; then
+		export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT
+		export PKG_CONFIG_LIBDIR=$GUEST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig
+		CLANG+=" --sysroot=$GUEST_ROOT"
+	fi
+	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
+		PKG_CONFIG=pkg-config CC="$GUEST_CC" \
+		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 \
+		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,CAPSTONE,DEMANGLE,GTK2,JEVENTS,JVMTI,SDT}=1 \
+		NO_LIB{AUDIT,BABELTRACE,BFD,CAP,CRYPTO,DEBUGINFOD,LLVM,NUMA,PERL,PFM4}=1 \
+		NO_{LIBPYTHON,LIBUNWIND,LIBZSTD,LZMA,SHELLCHECK,SLANG}=1 \
+		CFLAGS_jitdump.o='-include linux/string.h' "$out/perf"
+	[ -n "$commit" ] || ln -sfr "$out/perf" "$OUT/bin"
+}
+
+lock_build
+"$TOP/scripts/series/tree.sh"
+[ "$GUEST_ARCH" = x86_64 ] || "$TOP/scripts/build/arm64-root.sh"
+
+if [ -n "$commit" ]; then
+	kept=$root/$(linux_git rev-parse "$commit:tools")
+	if [ ! -d "$kept" ]; then
+		step other-perf "Building perf as of $commit" build
+		install -D "$out/perf" "$kept.new/perf"
+		mv "$kept.new" "$kept"
+	fi
+	echo "$kept/perf"
+	exit
+fi
+
+key=$(tree_key tools/{arch,build,include,lib,perf})
+if ! is_stamped "$out/stamp" "$key"; then
+	rm -f "$out/stamp"
+	step "perf-$GUEST_ARCH" "Building perf" build
+	echo "$key" >"$out/stamp"
+fi

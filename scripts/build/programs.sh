@@ -1,0 +1,49 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build our programs from build/linux, and link them into $OUT/bin, which is on
+# the guest's PATH.
+. "$(dirname "$0")/../lib.sh"
+
+out=$OUT/programs
+bpftool=$BUILD/programs/bpftool/bpftool
+selftests=$TREE/tools/testing/selftests
+
+# user_make DIRECTORY ARGUMENT...
+user_make() {
+	make -C "$1" -j"$JOBS" "${CROSS[@]}" CC="$GUEST_CC" HOSTCC="ccache gcc" CLANG="$CLANG" \
+		BPFTOOL="$bpftool" BPF_TOOLS="$out/bpf-tools" EXTRA_WARNINGS=-Werror "${@:2}"
+}
+
+build() {
+	mkdir -p "$out"/{bpfpmu,samples,selftests,emulator,guest} "${bpftool%/*}" "$OUT/bin"
+	find "$OUT/bin" -xtype l -delete
+
+	# Nothing optional, so that it is the same on every host.
+	make -C "$TREE/tools/bpf/bpftool" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
+		OUTPUT="${bpftool%/*}/" FEATURE_TESTS= FEATURE_DISPLAY= VMLINUX_BTF=
+
+	user_make "$TREE/samples/bpf/pmu" O="$out/samples"
+	user_make "$TREE/tools/bpf/bpfpmu" O="$out/bpfpmu"
+	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
+	user_make "$TOP/tests/guest/workloads" OUTPUT="$out/guest" SELFTESTS="$selftests"
+	ln -sfr "$out"/samples/pmu_* "$out"/selftests/{*_test,pmu_bench} "$out/bpfpmu/bpfpmu" \
+		"$out"/guest/{differential,sharing,stress} "$OUT/bin"
+
+	[ "$GUEST_ARCH" = x86_64 ] || return 0
+	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"
+	ln -sfr "$bpftool" "$out"/emulator/*_test "$OUT/bin"
+}
+
+lock_build
+"$TOP/scripts/series/tree.sh"
+[ "$GUEST_ARCH" = x86_64 ] || "$TOP/scripts/build/arm64-root.sh"
+
+key=$({
+	tree_key samples tools
+	cat "$TOP"/qemu/tests/* "$TOP"/tests/guest/workloads/{Makefile,*.[chS]}
+} | digest)
+if ! is_stamped "$out/stamp" "$key"; then
+	rm -f "$out/stamp"
+	step "programs-$GUEST_ARCH" "Building bpfpmu, the samples and the tests" build
+	echo "$key" >"$out/stamp"
+fi

@@ -1,0 +1,148 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build QEMU with our PMU: a copy of its source, qemu/hooks.patch, our files.
+# Usage: qemu.sh [save]
+. "$(dirname "$0")/../lib.sh"
+
+dir=$BUILD/qemu
+src=$dir/src
+hooks=$TOP/qemu/hooks.patch
+ours=target/i386/pmu
+
+# Fetch the distribution's source package, through a private copy of its apt
+# sources that asks for source instead of binaries.
+fetch_package() {
+	local apt=$dir/apt file etc
+	local options=(-o "Dir::Etc::SourceParts=$apt/parts" -o Dir::Etc::SourceList=/dev/null)
+
+	rm -rf "$apt"
+	mkdir -p "$apt/parts"
+	eval "$(apt-config shell etc Dir::Etc/d)"
+	for file in "$etc"sources.lis[t] "$etc"sources.list.d/*.{list,sources}; do
+		sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' \
+			"$file" >"$apt/parts/${file##*/}"
+	done
+
+	cd "$apt"
+	# Repositories of third parties often have no source.
+	private_apt "$apt" "${options[@]}" update || true
+	private_apt "$apt" "${options[@]}" source --download-only qemu
+	dpkg-source -x qemu_*.dsc "$src"
+	cd "$dir"
+	rm -rf "$apt"
+}
+
+fetch() {
+	rm -rf "$dir"
+	mkdir -p "$dir"
+	if [ -z "${QEMU_SRC:-}" ]; then
+		fetch_package
+	elif [ -d "$QEMU_SRC" ]; then
+		mkdir "$src"
+		tar -C "$QEMU_SRC" --exclude=.git --exclude=./build -cf - . |
+			tar -C "$src" --no-same-owner -xf -
+		chmod -R u+w "$src"
+	else
+		unpack "$QEMU_SRC" "$src"
+	fi
+
+	grep -qs '^7\.2\.' "$src/VERSION" ||
+		die "the PMU needs QEMU 7.2, and this source is $(cat "$src/VERSION" 2>/dev/null || echo "not QEMU")" \
+			"Set QEMU_SRC= to a tree or tarball of the latest QEMU 7.2.y."
+
+	# An index of the pristine files, to diff the hooks against.
+	git init -q "$dir/pristine"
+	qemu_git add -f hw/i386 hw/intc include/hw/i386 target/i386
+}
+
+qemu_git() {
+	git -C "$src" --git-dir="$dir/pristine/.git" --work-tree=. "$@"
+}
+
+current_hooks() {
+	qemu_git diff-files -p | sed '/^index /d'
+}
+
+hooks_were_edited() {
+	[ -e "$dir/hooks.applied" ] && ! current_hooks | cmp -s - "$dir/hooks.applied"
+}
+
+apply_hooks() {
+	! is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")" || return 0
+	! hooks_were_edited ||
+		die "QEMU's hooks have changed both in qemu/hooks.patch and in build/qemu/src" \
+			"Undo one of the two changes."
+
+	rm -f "$dir"/hooks.{stamp,applied}
+	qemu_git checkout -q -- .
+	qemu_git apply "$hooks" ||
+		die "qemu/hooks.patch does not apply to QEMU $(<"$src/VERSION")" \
+			"Set QEMU_SRC= to a tree or tarball of the latest QEMU 7.2.y."
+	note_hooks
+}
+
+note_hooks() {
+	current_hooks >"$dir/hooks.applied"
+	digest <"$hooks" >"$dir/hooks.stamp"
+}
+
+save_hooks() {
+	hooks_were_edited || return 0
+	is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")" ||
+		die "QEMU's hooks have changed both in qemu/hooks.patch and in build/qemu/src" \
+			"Undo one of the two changes."
+	current_hooks >"$hooks"
+	note_hooks
+	say "==> Saved qemu/hooks.patch"
+}
+
+build() {
+	mkdir -p "$dir/obj"
+	cd "$dir/obj"
+	if [ ! -e configured ]; then
+		../src/configure --cc='ccache gcc' --target-list=x86_64-softmmu \
+			--without-default-features --enable-kvm --enable-virtfs \
+			--enable-attr --enable-cap-ng --enable-fdt=system \
+			--disable-docs --disable-tools --disable-werror \
+			--disable-debug-info --disable-install-blobs \
+			--with-git-submodules=ignore
+		touch configured
+	fi
+	ninja -j"$JOBS" qemu-system-x86_64
+}
+
+lock_build
+if [ "${1:-}" = save ]; then
+	save_hooks
+	exit
+fi
+
+origin=distribution
+if [ -n "${QEMU_SRC:-}" ]; then
+	[ -e "$QEMU_SRC" ] || die "there is no QEMU source at $QEMU_SRC" \
+		"Set QEMU_SRC= to a tree or tarball of QEMU 7.2.y."
+	QEMU_SRC=$(realpath "$QEMU_SRC")
+	[[ $QEMU_SRC/ != "$BUILD"/* ]] ||
+		die "QEMU_SRC=$QEMU_SRC is inside build/" "Name a source of your own."
+	origin=$(find "$QEMU_SRC" \( -name .git -o -path "$QEMU_SRC/build" \) -prune -o \
+		! -type d -printf '%p %s %T@\n' | digest)
+fi
+if ! is_stamped "$dir/source.stamp" "$origin"; then
+	! hooks_were_edited ||
+		die "build/qemu/src has edits that a new source would replace" "Run \"make save\"."
+	step qemu-source "Getting QEMU's source" fetch
+	echo "$origin" >"$dir/source.stamp"
+fi
+
+apply_hooks
+# Links, so that there is only one copy of our files to edit.
+mkdir -p "$src/$ours"
+find "$src/$ours" -xtype l -delete
+ln -sfr "$TOP/qemu/$ours"/* "$src/$ours"
+
+key=$({ current_hooks; cat "$TOP/qemu/$ours"/*; } | digest)
+if ! is_stamped "$dir/obj/binary.stamp" "$key"; then
+	rm -f "$dir/obj/binary.stamp"
+	step qemu "Building QEMU $(<"$src/VERSION")" build
+	echo "$key" >"$dir/obj/binary.stamp"
+fi

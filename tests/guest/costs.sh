@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: alone
+# The figures of "make bench" on the release kernel, against fixed ceilings.
+. "$(dirname "$0")/../lib/suite.sh"
+
+# measure NAME COMMAND-LINE PART...
+measure() {
+	APPEND=$2 guest "pmu_bench --emulated ${*:3}" >"$WORK/$1"
+}
+
+# at_most NAME UNIT FIGURE=CEILING...
+at_most() {
+	local pair value
+
+	for pair in "${@:3}"; do
+		value=$(sed -n "s/^$2 ${pair%=*} //p" "$WORK/$1")
+		check "$1: $2 of ${pair%=*}, ${value:-missing}, is at most ${pair#*=}" \
+			test "${value:-x}" -le "${pair#*=}"
+	done
+}
+
+measure off mitigations=off calls waste probes pairs gate_calls gate_interrupts
+measure default "" waste
+measure thunks indirect_target_selection=force waste
+
+at_most off instructions read=24 read_of_1024_slots=24 read_current_cpu=26 \
+	read_variable_slot=36 read_value=133 batch_of_4=286 snapshot=3141 \
+	pair_fentry=143 pair_kprobe=380 pair_kprobe_multi=327 \
+	gate_pair_for_map=45 gate_pair_for_slot=73
+at_most off msr_accesses read=0 batch_of_4=0 snapshot=101 held_fexit=4 empty_fexit=0
+at_most off interrupts_per_1000_periods gate=99
+
+at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
+	snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
+	at_probe_{fentry,kprobe,kprobe_multi}=1 at_probe_{fexit,kretprobe,kretprobe_multi}=0 \
+	at_probe_raw_tracepoint=4
+for boot in default thunks; do
+	at_most $boot wasted_entries at_probe_{fentry,fexit,k{,ret}probe{,_multi}}=1 \
+		at_probe_raw_tracepoint=4
+done
+
+# A probe that uses none of the series: stock's instructions plus 2, and its branches.
+at_most off instructions empty_{fentry=134,fexit=195,kprobe=361,kretprobe=638} \
+	empty_{kprobe_multi=263,kretprobe_multi=537,raw_tracepoint=86,tracepoint=349}
+at_most off taken_branches empty_{fentry=19,fexit=30,kprobe=30,kretprobe=58} \
+	empty_{kprobe_multi=19,kretprobe_multi=44,raw_tracepoint=11,tracepoint=28}
+
+# This time is the host's, so it needs one that is otherwise idle.
+full || exit 0
+guest "$TOP/scripts/bench/tool.sh" >"$WORK/func"
+figure() {
+	awk -v name="$1" '$2 == name { print $3 }' "$WORK/func"
+}
+check "func: 1,000 functions, and then ten times the calls" \
+	test "$(figure func_functions)" = 1000 -a \
+	"$(figure func_calls_x10)" -gt $((9 * $(figure func_calls_x1)))
+at_most func milliseconds func_attach=20000
+at_most func kibibytes func_memory_x1=102400 func_memory_x10=$(($(figure func_memory_x1) + 1024))

@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: full
+# perf record --gate on a kernel that has no gates.
+. "$(dirname "$0")/../lib/gate.sh"
+
+export KERNEL=stock
+"$TOP/scripts/build/kernel.sh" >/dev/null
+
+test_nesting_overlap_and_death() {
+	nesting_overlap_and_death
+	has "$(<nest-task.err)" 'no sample gates. Falling back'
+}
+
+test_events_that_take_no_filter_are_refused() {
+	expect 0 guest '! perf record -e sched:sched_switch --gate vfs_write true'
+	has "$err" 'can take no filter program'
+}
+
+check_all

@@ -1,0 +1,105 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: alone
+# perf record --gate, as a user runs it.
+# shellcheck disable=SC2016 # the guest expands its own commands
+. "$(dirname "$0")/../lib/gate.sh"
+
+test_nesting_overlap_and_death_with_2_cpus() {
+	KERNEL=debug SMP=2 nesting_overlap_and_death
+	lacks "$(cat ./*.err)" 'Falling back'
+}
+
+slow_test_nesting_overlap_and_death_with_4_cpus() {
+	KERNEL=debug SMP=4 nesting_overlap_and_death
+}
+
+slow_test_other_targets_and_events() {
+	KERNEL=debug SMP=3,maxcpus=8 guest "echo 0 >/sys/devices/system/cpu/cpu1/online
+		$(record over "$EVENT $MARKS --gate-scope system -- ./regions handed_over")
+		$(record thread "$EVENT $DRAW --per-thread -- ./regions family")
+		$(record two "-e instructions:u,r01c0:u -c 20000 $DRAW -a -- ./regions family")
+		$(record group "-e '{instructions:u,dummy}' -c 20000 $DRAW -- ./regions family")
+		$(attach pid attached "$EVENT $DRAW")"
+
+	outcome over 100 0 2 1
+	outcome thread 100 0 1 0
+	outcome two 800 0 3 0
+	outcome group 400 0 3 0
+	outcome pid 400 0 4 0
+}
+
+slow_test_in_a_pid_namespace() {
+	guest "$(record ns "$EVENT $DRAW -- ./regions family" |
+		sed 's/^perf/unshare --pid --fork --mount-proc perf/')"
+	outcome ns 400 0 3 0
+}
+
+slow_test_a_kernel_function_and_tracepoints() {
+	local name seen
+
+	KERNEL=debug guest "$(record function "-e instructions -c 10007 --gate vfs_write -- \
+			./regions writes")
+		$(record tracepoints "-c 10007 --gate-begin syscalls:sys_enter_write \
+			--gate-end ksys_write%return -- ./regions writes")
+		$(record default "--gate vfs_write -a -- ./regions writes")
+		cp /proc/kallsyms ."
+
+	for name in function tracepoints default; do
+		seen=$(functions $name --kallsyms kallsyms)
+		lacks "$seen" '^(unwanted|vfs_read|read_zero|syscall_exit_to_user_mode)$'
+		[ $name = default ] || has "$seen" '^vfs_write$'
+	done
+	has "$(<function.err)" 'saw 5000 regions \(0 unbalanced'
+	has "$(<tracepoints.err)" 'saw 5000 regions \(0 unbalanced'
+}
+
+test_tasks_that_sleep_in_a_function_and_preempt_each_other() {
+	KERNEL=debug guest "$(record sleep "$EVENT --gate hrtimer_nanosleep -- ./regions sleepers")"
+	outcome sleep 0 0 2000 0
+}
+
+slow_test_close_regions_get_their_share() {
+	local percent
+
+	percent=$(share close_frames)
+	((percent > 50)) || die "it took $percent% of the interrupts, so it parked"
+}
+
+slow_test_distant_regions_get_their_share_and_park() {
+	distant_regions
+}
+
+slow_test_without_a_pmu_it_gates_the_clock() {
+	PMU=off guest "$(record clock "-F 10000 $DRAW -- ./regions family")"
+	(($(samples clock wanted) > 10))
+	about clock unwanted 0
+}
+
+test_mistakes_stop_perf_before_the_workload() {
+	echo precious >old.data
+	expect 0 guest 'try() { ! "${as[@]}" perf record -o old.data "$@" -- touch ran; }
+		try --gate vfs_wirte && try --gate ./regions:drow && try --gate ./absent:draw &&
+		try --gate ./regions && try --gate regions:draw && try --gate "" &&
+		try --gate /etc/passwd:main && try --gate-begin vfs_write && try --gate-scope task &&
+		try --gate vfs_write --gate-end vfs_read && try --gate vfs_write --gate-scope cpu &&
+		try --gate-begin sched:no_such --gate-end vfs_read && try --gate native_sched_clock &&
+		cp "$(which perf)" /run && PATH=/run:$PATH as=(setpriv --reuid=65534) &&
+		try --gate vfs_write'
+
+	[ ! -e ran ]
+	same "$(<old.data)" precious
+	has "$err" "no function 'vfs_wirte'"
+	has "$err" "./regions has no function 'drow'"
+	has "$err" "in ./absent: No such file"
+	has "$err" "'./regions' is not a probe"
+	has "$err" "'regions:draw' is not one"
+	has "$err" "must be an ELF file"
+	has "$err" "both --gate-begin and --gate-end"
+	has "$err" "not 'cpu'"
+	has "$err" "no tracepoint sched:no_such"
+	has "$err" "Cannot probe the kernel function 'native_sched_clock'"
+	has "$err" "Run perf as root"
+}
+
+check_all

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: full
+# "make bench": the release kernel against the stock one.
+. "$(dirname "$0")/../lib/suite.sh"
+
+JSON=1 "$TOP/scripts/bench/run.sh" >"$WORK/bench.json"
+sed 's/^/# /' "$BUILD/bench/table.txt"
+
+# holds UNIT NAMES CONDITION: in jq, for each figure whose name matches.
+holds() {
+	check "$1 of $2: $3" jq -e "[.figures[] | select(.boot == \"off\" and .unit == \"$1\" and
+		(.name | test(\"^$2$\")))] | length > 0 and all(.stock > 0 and $3)" "$WORK/bench.json"
+}
+
+holds instructions read '.ours * 4 <= .stock'
+holds instructions read_value '.ours * 5 <= .stock * 3'
+holds instructions batch_of_4 '.ours * 3 <= .stock'
+holds instructions snapshot '.ours <= .stock'
+holds msr_accesses snapshot '.ours <= .stock'
+holds instructions 'empty_.*' '.ours <= .stock + 2'
+holds taken_branches 'empty_.*' '.ours <= .stock'
+holds wasted_entries snapshot_fexit '.ours + 6 <= .stock'
+holds interrupts_per_1000_periods gate '.ours * 10 <= .stock'
+holds instructions_added_per_switch 'all_cpus_.*' '.ours < .stock'
+holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
+
+test_the_manuals_chart_is_current() {
+	cmp "$BUILD/bench/chart.svg" "$TOP/Documentation/figures.svg"
+}
+
+test_the_samples_run_or_say_why_not() {
+	KERNEL=stock expect 1 guest "$TOP/scripts/guest/samples.sh"
+	same "$(grep -c '^pmu_.*: ' <<<"$out")" 1
+	has "$out" '^pmu_write_profile: this kernel has no sample gates'
+	has "$out" '^vfs_write: 1000 calls'
+	has "$out" '^  perf_copy_attr\+'
+}
+
+check_all

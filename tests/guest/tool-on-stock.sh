@@ -1,0 +1,30 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: full
+# bpfpmu on a kernel without the series.
+. "$(dirname "$0")/../lib/func.sh"
+# shellcheck source=../lib/why.sh
+. "$TOP/tests/lib/why.sh"
+
+export KERNEL=stock
+"$TOP/scripts/build/kernel.sh" >/dev/null
+build_module stock
+
+test_200_blocked_threads() {
+	blocked_threads
+}
+
+# The other program's branches leave too few of the call's in the second to run.
+test_three_exits() {
+	exits_of_one_function
+	with_module "bpfpmu why --json -o alone.json subject_check -- $EXITS"
+	three_exits alone.json
+}
+
+test_check_names_what_is_lacking() {
+	expect 0 guest 'bpfpmu check'
+	has "$out" '^lacking snapshots as of the probe'
+	has "$out" 'Apply the bpf-pmu patches'
+}
+
+check_all

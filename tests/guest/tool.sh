@@ -1,0 +1,196 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# bpfpmu: its command line, its events, its errors, and "check".
+# shellcheck disable=SC2016 # the guest expands its own commands
+. "$(dirname "$0")/../lib/tool.sh"
+
+# Each line of the input is "STATUS ARGUMENTS ## REGEX": bpfpmu must exit so, print
+# no results, and have a line on its standard error that matches.
+all_fail() {
+	local status rest number=0
+
+	cat >cases
+	guest 'n=0; while read -r _ rest; do
+		n=$((n + 1)); eval "'"${1:-}"' timeout 100 bpfpmu ${rest%% ## *}" </dev/null >case$n.out 2>case$n.err
+		echo $? >case$n.status
+	done <cases'
+	while read -r status rest; do
+		number=$((number + 1))
+		echo "$rest:" && cat case$number.err
+		same "$(<case$number.status)" "$status"
+		same "$(<case$number.out)" ""
+		has "$(<case$number.err)" "${rest##* ## }"
+	done <cases
+}
+
+test_usage_errors() {
+	all_fail <<-'EOF'
+	2 fnuc ## did you mean func\?
+	2 func ## needs a function
+	2 func --frob f ## no option --frob
+	2 func f -- ## no command after
+	2 func f ./subject known ## './subject' is not a function
+	2 func -e ## -e needs a value
+	2 func -e cylces f ## no event 'cylces'; did you mean cycles\?
+	2 func -e cycles, f ## empty event
+	2 func -e cycles:x f ## the modifier 'x'
+	2 func -e cycles,cycles f ## given twice
+	2 func -e r1,r2,r3,r4,r5,r6,r7,r8,r9 f ## limit of 8
+	2 func -e cpu/event=0x3c f ## closing slash
+	2 func -e cpu/evnet=1/ f ## did you mean event\?
+	2 func -e cpu/umask=0x100/ f ## too large
+	2 func -e cup/event=1/ f ## did you mean cpu\?
+	2 func -C 9 f ## CPUs up to 1
+	2 func -C 0-2000000000 f ## CPUs up to 1
+	2 func -C 1-0 f ## not '1-0'
+	2 func -p 1,x f ## not 'x'
+	2 func -p 1 -a f ## do not go together
+	2 func -I 1s f ## takes milliseconds
+	2 func --timeout -5 f ## takes milliseconds
+	2 func -x, --json f ## do not go together
+	2 why a b ## needs one function
+	2 why --errno EINVLA f ## did you mean EINVAL\?
+	2 why --branches any_rte f ## did you mean any_ret\?
+	2 why 'vfs_*' ## one kernel function
+	2 check now ## takes no argument
+	2 stat ls ## A command goes after --
+	2 stat -e cs,cs ## given twice
+	2 stat --per-process --per-thread ## do not go together
+	2 stat -G /,, ## empty cgroup
+	2 stat -G /,. ## given twice
+	EOF
+}
+
+slow_test_what_cannot_be_done() {
+	echo precious >old
+	all_fail <<-'EOF'
+	1 func -o old vfs_wirte ## no function vfs_wirte; did you mean vfs_write
+	1 func -o old file_start_write ## file_start_write is inlined
+	1 func -o old native_sched_clock ## native_sched_clock cannot be probed
+	1 func 'zzz*' ## matches no kernel function
+	1 func '*' ## limit of 4096 functions
+	1 func subject:main ## needs a slash: ./subject:main
+	1 func ./absent:main ## cannot open ./absent
+	1 func ./old:main ## not an ELF file
+	1 func ./subject:user_laef ## did you mean user_leaf\?
+	1 func ./subject:walk ## walk is inlined
+	1 func ./subject:memcpy ## only chooses an implementation
+	1 func -e r01c4,r02c4,r08c4,r10c4,r20c4 vfs_read ## no counter left for r20c4
+	1 func -e stalled-cycles-backend vfs_read ## does not have that event
+	1 func -p 999999 vfs_read ## cannot follow process 999999
+	1 func --raw -o /absent/file vfs_read ## cannot write to /absent/file
+	1 func --raw -o /dev/full vfs_read -- true ## No space left
+	127 func --raw vfs_read -- absent ## cannot run absent
+	1 stat -o old -e stalled-cycles-backend ## does not have that event
+	1 stat -o old -G absent ## no cgroup 'absent'
+	1 stat -G cgroup.procs ## not a cgroup
+	1 stat --attr-map old ## old does not open as a BPF object
+	1 stat --attr-map /run/map ## /run/map cannot be created
+	1 stat --prometheus /absent/file ## directory must exist
+	1 stat --prometheus /dev/null ## not a regular file
+	127 stat --prometheus old -- absent ## cannot run absent
+	1 why kfree ## returns void
+	1 why --vmlinux ./subject vfs_read ## build id is not that of the running kernel
+	EOF
+	same "$(<old)" precious
+}
+
+test_without_a_pmu() {
+	PMU=off all_fail <<-'EOF'
+	1 func vfs_read -- true ## found no PMU
+	1 why vfs_read -- true ## found no PMU
+	1 stat -- true ## found no PMU
+	EOF
+	PMU=off expect 1 guest 'bpfpmu func -e cpu-clock --json -o clock.json vfs_read -- cat cases
+		bpfpmu check'
+	has "$out" '^MISSING the event cycles'
+	has "$out" 'pmu=on'
+	holds clock.json '.[0] | .calls > 0 and .events."cpu-clock".total > 0'
+}
+
+test_without_root() {
+	all_fail 'cp $(which bpfpmu) /run; PATH=/run:$PATH setpriv --reuid=65534' <<-'EOF'
+	1 func vfs_read -- true ## Run this as root
+	1 why vfs_read -- true ## Run this as root
+	1 stat -- true ## Run this as root
+	EOF
+}
+
+test_check() {
+	expect 0 guest 'bpfpmu check --json -o check.json && bpfpmu check'
+	holds check.json 'length > 15 and all(.ok)'
+	lacks "$out" '^(MISSING|lacking)'
+}
+
+slow_test_a_pmu_that_does_not_count() {
+	PMU=dead expect 1 guest '! bpfpmu func vfs_read -- true && ! bpfpmu stat -- true &&
+		bpfpmu check'
+	same "$(grep -c 'opens cycles, but does not count' <<<"$err")" 2
+	has "$out" 'It opens, but does not count'
+}
+
+# The fields that say what is counted, from perf's or our description.
+attributes() {
+	awk '$1 ~ /^(type|config[12]?|exclude_.*)$/ && $2 != 0 { print $1, $2 }' "$1" | sort -u
+}
+
+slow_test_events_are_perfs() {
+	local events=(r003c 'cpu/event=0x3c,umask=0/' cycles:k instructions:u cycles:uk cycles:G
+		'cpu/event=0xc4,cmask=2,inv/k' cpu/branch-misses/ L1-dcache-load-misses faults
+		sched:sched_switch CYCLES) i
+
+	guest "i=0; for event in ${events[*]}; do
+		bpfpmu check -v -e \$event >/dev/null 2>ours\$i
+		perf stat -vv -e \${event/CYCLES/cycles} true 2>&1 | sed '/sys_perf_event_open/q' >perf\$i
+		i=\$((i + 1))
+	done" 2>/dev/null
+	for i in "${!events[@]}"; do
+		echo "${events[i]}"
+		[ -n "$(attributes "perf$i")" ]
+		same "$(attributes "ours$i")" "$(attributes "perf$i")"
+	done
+}
+
+# Both of its PMUs are really the emulator's one, so that their events open.
+slow_test_a_hybrid_cpu() {
+	local pmu cpu=0
+
+	for pmu in sys/bus/event_source/devices/cpu_{core,atom}; do
+		mkdir -p "$pmu/format"
+		echo 4 >"$pmu/type"
+		echo $((cpu++)) >"$pmu/cpus"
+		echo config:0-7 >"$pmu/format/event"
+	done
+	expect 0 guest 'SYSFS_PATH=sys bpfpmu func -v --json -o hybrid.json \
+		-e instructions:u,cpu_core/event=0xc0/u ./subject:user_leaf -- \
+		sh -c "taskset 1 ./subject known 5; taskset 2 ./subject known 5" 2>&1 | grep -v libbpf
+		SYSFS_PATH=sys bpfpmu stat --attr-map /sys/fs/bpf/map --json -o stat.json --per-cpu \
+		-e instructions:u,cpu_core/event=0xc0/u -- \
+		sh -c "taskset 1 sharing loop 10000000; taskset 2 sharing loop 20000000"'
+
+	has "$out" 'instructions:u, on CPUs 0:'
+	has "$out" 'instructions:u, on CPUs 1:'
+	has "$out" 'config +0x400000001$'
+	has "$out" 'cpu_core/event=0xc0/u was not counted on CPUs 1: its PMU does not cover'
+	holds hybrid.json '.[0].events | map_values([.percent_counted, .min]) ==
+		{ "instructions:u": [100, 100], "cpu_core/event=0xc0/u": [50, 100] }'
+	holds stat.json 'map([.events[].total | values / 1e7 | floor]) == [[1, 1], [2]]'
+}
+
+test_manual_and_completion_have_every_option() {
+	local tool=$TOP/tools/bpf/bpfpmu command option
+
+	# shellcheck source=../../../../../dev/null
+	. "$tool/bash-completion/bpfpmu"
+	for command in func why stat check; do
+		# shellcheck disable=SC2034 # the completion reads them
+		COMP_WORDS=(bpfpmu "$command" --) COMP_CWORD=2
+		_bpfpmu "$BUILD/bin/bpfpmu" -- "$command"
+		for option in $("$BUILD/bin/bpfpmu" $command --help | grep -o -- ' --[a-z-]\+ '); do
+			has "${COMPREPLY[*]}" "$option( |$)"
+			has "$(cat "$tool"/Documentation/bpfpmu{,-$command}.rst)" "$option"
+		done
+	done
+}
+
+check_all

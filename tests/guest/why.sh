@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# bpfpmu why: the branches, and the line that decided.
+# shellcheck disable=SC2016 # the guest and jq expand their own
+. "$(dirname "$0")/../lib/why.sh"
+
+build_module release
+build_module debug
+
+test_three_exits_beside_another_program() {
+	KERNEL=debug exits_of_one_function
+	three_exits outer.json
+	three_exits inner.json
+	decided outer.json ERANGE 'if (value == 4) { /* exit 4 */'
+}
+
+slow_test_an_err_ptr_with_return_thunks_and_filters() {
+	APPEND=indirect_target_selection=force with_module "
+		bpfpmu why --json -o pointer.json subject_pointer -- $EXITS
+		bpfpmu why --json -o returns.json --branches any_ret subject_pointer -- $EXITS"
+
+	three_exits pointer.json
+	holds pointer.json 'map(select(.whole)) | length == 4 and (map(.count) | add) > 8'
+	holds returns.json '(map(.count) | add) == 12 and all(has("decided") | not) and
+		any(.[].branches[].to.symbol // ""; startswith("subject_check"))'
+}
+
+test_five_system_calls() {
+	guest 'for name in perf_event_open mprotect dup3 ftruncate setrlimit; do
+		bpfpmu why --json -o $name.json __x64_sys_$name -- ./subject failures 5 || exit
+	done'
+
+	decided perf_event_open.json EINVAL 'if (attr->read_format & ~(PERF_FORMAT_MAX-1))'
+	decided mprotect.json EINVAL 'if (start & ~PAGE_MASK)'
+	decided dup3.json EINVAL 'if (unlikely(oldfd == newfd))'
+	decided ftruncate.json EINVAL 'if (length < 0)'
+	decided setrlimit.json EINVAL 'if (new_rlim->rlim_cur > new_rlim->rlim_max)'
+	holds dup3.json '.[0].comm == "=a\"b,\u001b[2J\n\u00ff"'
+}
+
+# Each source line in FILE is the one that addr2line gives for its symbol and offset.
+agrees_with_addr2line() {
+	local vmlinux symbol line start
+
+	vmlinux=$(kernel_dir release)/vmlinux
+	jq -r 'select(.whole).branches[].from | "\(.symbol) \(.file):\(.line)"' "$1" | sort -u >lines
+	(($(wc -l <lines) > 5))
+	while read -r symbol line; do
+		start=$(awk -v name="${symbol%+*}" '$3 == name { print $1 }' "${vmlinux%/*}/System.map")
+		printf '%x\n' $((0x$start + ${symbol#*+}))
+	done <lines | addr2line -e "$vmlinux" >theirs
+	paste lines theirs | while read -r _ line theirs _; do
+		[[ $theirs == *"$line" ]] || die "$line is not $theirs"
+	done
+}
+
+slow_test_kaslr_and_no_vmlinux() {
+	local run='bpfpmu why __x64_sys_perf_event_open' first second
+
+	first=$(guest "$run --json -o first.json -- ./subject failures 3; grep -w _stext /proc/kallsyms")
+	expect 0 guest "$run --json -o second.json -- ./subject failures 3
+		grep -w _stext /proc/kallsyms; $run -x, -- ./subject failures 3
+		BPFPMU_VMLINUX= $run -- ./subject failures 3"
+	second=$(head -n 1 <<<"$out")
+
+	# One boot in some hundreds has the same offset, and then proves less.
+	echo "$first, $second"
+	agrees_with_addr2line first.json
+	agrees_with_addr2line second.json
+	holds first.json 'any(.[].branches[].from.frames; length > 1)'
+
+	has "$out" "^\"__x64_sys_perf_event_open\",\"EINVAL\",[0-9],\"'=a\"\"b,\\\\x1b\[2J\\\\x0a\\\\xff\",\"perf_copy_attr"
+	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+0x[0-9a-f]+$'
+	lacks "$out" $'Decided|\033'
+	has "$err" 'name its vmlinux with --vmlinux'
+}
+
+check_all

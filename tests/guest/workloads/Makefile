@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+# Programs that the suites run in a guest.  scripts/build/programs.sh builds them, with the
+# helpers of the series' selftests, which are in SELFTESTS.
+
+HELPERS := $(SELFTESTS)/bpf_pmu
+
+all: $(addprefix $(OUTPUT)/,differential sharing stress)
+
+include $(SELFTESTS)/../../bpf/Makefile.skel
+
+vpath %.c $(HELPERS)
+CFLAGS += -isystem $(SELFTESTS) -I$(HELPERS)
+BPF_CFLAGS += -I$(HELPERS)
+
+# Static, so that little but its loops is counted.
+$(OUTPUT)/sharing: $(OUTPUT)/sharing.o
+	$(CC) -static $^ -pthread -o $@
+
+$(OUTPUT)/differential $(OUTPUT)/stress: %: %.o $(OUTPUT)/events.o $(OUTPUT)/progs.o $(LIBBPF)
+	$(CC) $^ $(SKEL_LDLIBS) -pthread -o $@

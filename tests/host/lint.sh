@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Lint and type checks of our own files.  series.sh runs checkpatch on the
+# patches, and user space is always built with -Wall -Wextra -Werror.
+. "$(dirname "$0")/../lib/suite.sh"
+
+shopt -s globstar
+cd "$TOP"
+mapfile -t kernel_files < <(find arch include kernel -type f | sort)
+
+test_shellcheck() {
+	shellcheck .ci/run qemu/qemu-pmu {scripts,tests,tools}/**/*.sh \
+		tools/bpf/bpfpmu/bash-completion/*
+}
+
+test_python() {
+	flake8 --max-line-length 100 {scripts,tests}/**/*.py
+	mypy --strict --cache-dir "$WORK/mypy" {scripts,tests}/**/*.py
+}
+
+test_spdx_lines() {
+	local file
+
+	while read -r file; do
+		has "$(head -n 2 "$file")" 'SPDX-License-Identifier: GPL-2.0' || die "$file"
+	done < <(find . -path ./build -prune -o -path ./.git -prune -o -type f \
+		\( -name '*.[chS]' -o -name '*.inc' -o -name '*.sh' -o -name '*.py' \
+		-o -name '*.rst' \
+		-o -name 'Makefile*' -o -name '*.config' \) -print)
+}
+
+# QEMU's names and types are not ours to choose.
+test_checkpatch_on_the_emulator() {
+	cp qemu/target/i386/pmu/translate.c.inc "$WORK/translate.c"
+	checkpatch --ignore CAMELCASE,PREFER_KERNEL_TYPES -f "$WORK/translate.c" \
+		"$TOP"/qemu/target/i386/pmu/*.[ch] "$TOP"/qemu/tests/*.[chS]
+}
+
+# libFuzzer names its entry point.
+test_checkpatch_on_the_workloads() {
+	checkpatch --ignore CAMELCASE -f "$TOP"/tests/**/*.[ch]
+}
+
+# QEMU's own command for each file, and more.  Its headers are not clean.
+test_warnings_in_the_emulator() {
+	local command
+
+	cd "$BUILD/qemu/obj"
+	ninja -t commands qemu-system-x86_64 |
+		grep -E -- '-c \S*/i386/(pmu/.*|tcg/translate)\.c$' >"$WORK/commands"
+	(($(wc -l <"$WORK/commands") > 1))
+	while read -r command; do
+		expect 0 sh -c "${command%% -MD *} -Wall -Wextra -fsyntax-only ${command##* }"
+		lacks "$err" '/pmu/[^:]*:[0-9]+:[0-9]+: warning'
+	done <"$WORK/commands"
+}
+
+# In a directory of its own, as W=1 would make Kbuild recompile the real objects.
+test_w1_and_sparse() {
+	local objects pattern
+
+	mapfile -t objects < <(printf '%s\n' "${kernel_files[@]}" | sed -n 's/\.c$/.o/p')
+	pattern=$(IFS='|' && echo "${kernel_files[*]}")
+
+	mkdir "$WORK/obj"
+	cp "$(kernel_dir release)/.config" "$WORK/obj"
+	kbuild "$TREE" "$WORK/obj" -s olddefconfig prepare
+	expect 0 kbuild "$TREE" "$WORK/obj" W=1 C=2 "${objects[@]}"
+	has "$out" "CHECK .*${objects[0]%o}c"
+	lacks "$err" "($pattern):[0-9:]+ (warning|error)|too many (warnings|errors)"
+}
+
+test_kernel_doc() {
+	"$TREE/scripts/kernel-doc" -none -Wall -Werror "${kernel_files[@]}"
+}
+
+test_pages() {
+	local page
+
+	for page in README.rst Documentation/*.rst Documentation/*/*.rst \
+		tools/bpf/bpfpmu/Documentation/*.rst; do
+		rst2html --strict --syntax-highlight=none "$page" >/dev/null
+	done
+}
+
+check_all

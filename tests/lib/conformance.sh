@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Building Linux's own BPF selftests, unmodified, in $WORK.  Its Makefile would build
+# every one of a thousand, so this builds test_progs with only those that are asked for.
+. "$(dirname "${BASH_SOURCE[0]}")/suite.sh"
+
+SELFTESTS=$TREE/tools/testing/selftests/bpf
+bpftool=$BUILD/bin/bpftool
+includes=(-I"$WORK" -I"$SELFTESTS" -I"$BUILD/programs/bpf-tools/include")
+uapi=-I$TREE/tools/include/uapi
+cd "$WORK"
+
+# link_test PROGRAM SOURCE...
+link_test() {
+	ccache gcc -O0 -D_GNU_SOURCE= "${includes[@]}" -I"$TREE/tools/lib" -I"$TREE/tools/include" \
+		"$uapi" "${@:2}" "$SELFTESTS"/{cap,testing}_helpers.c \
+		"$BUILD/programs/bpf-tools/libbpf/libbpf.a" -lelf -lz -pthread -o "$1"
+}
+
+# Each object and skeleton that the source of a test names.
+build_bpf_programs() {
+	local file name
+
+	grep -ohE '\w+\.(l?skel\.h|bpf\.o)' "$@" | sort -u | while read -r file; do
+		name=${file%%.*}
+		"$CLANG" -g -O2 --target=bpf -mcpu=v3 -D__TARGET_ARCH_x86 "${includes[@]}" "$uapi" \
+			-Wno-compare-distinct-pointer-types \
+			-idirafter "/usr/include/$(gcc -print-multiarch)" \
+			-c "$SELFTESTS/progs/$name.c" -o "$name.bpf.o"
+		case $file in
+		*.skel.h) "$bpftool" gen skeleton "$name.bpf.o" name "$name" >"$file" ;;
+		*.lskel.h) "$bpftool" gen skeleton -L "$name.bpf.o" name "${name}_lskel" >"$file" ;;
+		esac
+	done
+}
+
+# build_test_progs FILE...: of prog_tests/, without the suffix.
+build_test_progs() {
+	local files=("${@/#/$SELFTESTS/prog_tests/}")
+
+	files=("${files[@]/%/.c}")
+	"$bpftool" btf dump file "$(kernel_dir release)/vmlinux" format c >vmlinux.h
+	build_bpf_programs "${files[@]}"
+
+	mkdir prog_tests
+	sed -nE 's/^void (serial_)?test_(\w+)\(.*/DEFINE_TEST(\2)/p' "${files[@]}" >prog_tests/tests.h
+	link_test test_progs "$SELFTESTS"/{test_progs,{cgroup,trace,network}_helpers,json_writer}.c \
+		"${files[@]}"
+}
+
+# test_progs NAME: a command for the guest, which runs that test.
+#
+# In about one run in 25 of get_branch_snapshot, other branches fill the LBR.  Probably
+# an interrupt comes after its loop, while the emulator translates the code that follows.
+test_progs() {
+	local run="./test_progs -a $1 >/tmp/output 2>&1"
+
+	[ "$1" != get_branch_snapshot ] || run="$run || $run || $run || $run"
+	echo "$run; status=\$?; cat /tmp/output; [ \$status = 0 ]"
+}
+
+# build_testmod KERNEL
+build_testmod() {
+	local obj
+
+	obj=$(kernel_dir "$1")
+	cp -r "$SELFTESTS/bpf_testmod" "$1"
+	kbuild "${obj%/obj/*}/linux" "$obj" M="$WORK/$1" modules
+	cp "$1/bpf_testmod.ko" .
+}

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Tests of "perf record --gate" that several suites run.
+# The guest records, and the host reads what it wrote.
+. "$(dirname "${BASH_SOURCE[0]}")/suite.sh"
+
+$GUEST_CC -O0 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread \
+	"$TOP/tests/guest/workloads/regions.c" -o "$WORK/regions"
+cd "$WORK"
+
+# work() in regions.c takes 100 of these periods.
+EVENT='-e instructions:u -c 20000'
+MARKS='--gate-begin ./regions:begin_region --gate-end ./regions:end_region'
+DRAW='--gate ./regions:draw'
+
+# record NAME ARGUMENTS: a command for the guest.
+record() {
+	echo "perf record -BN --no-bpf-event --synth=mmap -o $1.data ${*:2} 2>$1.err ||
+		{ cat $1.err; exit 1; };"
+}
+
+# attach NAME WORKLOAD ARGUMENTS: as record, for a process that is running already.
+attach() {
+	echo "rm -f /run/{ready,go}; ./regions $2 &
+		until [ -e /run/ready ]; do sleep 0.1; done"
+	record "$1" "${*:3} -p \$! -- sh -c \"trap 'exit 0' TERM; touch /run/go
+		while grep -qs 'State:.[RSD]' /proc/\$!/status; do sleep 0.3; done\""
+}
+
+# The function of each sample in a recording.
+functions() {
+	"$BUILD/bin/perf" script -f -i "$1.data" -F ip,sym "${@:2}" 2>/dev/null | awk '{ print $2 }'
+}
+
+# samples NAME FUNCTION
+samples() {
+	functions "$1" | grep -cx "$2" || true
+}
+
+# about NAME FUNCTION COUNT [PERCENT]: that many samples, give or take 10%.
+about() {
+	local count percent=${4:-10}
+
+	count=$(samples "$1" "$2")
+	((count * 100 >= $3 * (100 - percent) && count * 100 <= $3 * (100 + percent))) ||
+		die "$1 has $count samples in $2, not about $3"
+}
+
+# outcome NAME WANTED BYSTANDER REGIONS UNBALANCED
+outcome() {
+	cat "$1.err"
+	about "$1" wanted "$2"
+	about "$1" bystander "$3"
+	about "$1" unwanted 0
+	has "$(<"$1.err")" "Gate saw $4 regions \($5 unbalanced, 0 missed\)"
+}
+
+# share WORKLOAD: prints the gated run's interrupts, in percent of the ungated run's.
+share() {
+	# shellcheck disable=SC2016 # the guest expands it
+	local pmis='awk "/PMI:|arm-pmu/ { print \$2 + \$3 }" /proc/interrupts;' counts due
+
+	mapfile -t counts < <(guest "$pmis $(attach plain "$1" "$EVENT")
+		$pmis $(attach gated "$1" "$EVENT $DRAW") $pmis")
+	due=$(samples plain wanted)
+	((due >= 2000))
+	outcome gated "$due" 0 3200 0 >&2
+	echo $(((counts[2] - counts[1]) * 100 / (counts[1] - counts[0])))
+}
+
+# They get their share, though their event parks.
+distant_regions() {
+	local percent
+
+	percent=$(share distant_frames)
+	((percent < 25)) || die "it took $percent% of the interrupts"
+}
+
+# Regions that nest, that overlap on two CPUs, and whose task is killed.
+nesting_overlap_and_death() {
+	local workload commands=
+
+	for workload in nest overlap killed; do
+		commands+=$(record "$workload-task" "$EVENT $MARKS -- ./regions $workload")
+		commands+=$(record "$workload-system" \
+			"$EVENT $MARKS --gate-scope system -a -- ./regions $workload")
+	done
+	guest "$commands"
+
+	outcome nest-task 100 0 2 0
+	outcome nest-system 100 0 2 0
+	outcome overlap-task 100 0 2 0
+	outcome overlap-system 100 100 2 0
+	outcome killed-task 100 0 1 1
+	outcome killed-system 100 100 1 1
+}
+
+test_a_region_follows_its_task_and_its_family() {
+	guest "$(record all "$EVENT $DRAW -a -- ./regions migrate")
+		$(record own "$EVENT $DRAW -- ./regions migrate")
+		$(record family "$EVENT $DRAW -- ./regions family")
+		$(record odd "$EVENT $DRAW -- ./regions odd_exits")"
+
+	outcome all 100 0 1 0
+	outcome own 100 0 1 0
+	outcome family 400 0 3 0
+	outcome odd 200 0 103 2
+}

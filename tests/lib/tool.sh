@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the suites of bpfpmu share.  The guest runs in $WORK, which has the workloads
+# of subject.c, and the module of module/ for each kernel that build_module is given.
+. "$(dirname "${BASH_SOURCE[0]}")/suite.sh"
+
+cd "$WORK"
+[ "$GUEST_ARCH" != x86_64 ] ||
+	gcc -O2 -g -static -D_GNU_SOURCE -Wall -Wextra -Werror -pthread \
+		"$TOP/tests/guest/workloads/subject.c" \
+		-o subject
+
+build_module() {
+	local obj
+
+	obj=$(kernel_dir "$1")
+	cp -r "$TOP/tests/guest/workloads/module" "$1"
+	kbuild "${obj%/obj/*}/linux" "$obj" -s M="$WORK/$1" modules
+}
+
+# Run commands in a guest with the module, which "scenario NAME NUMBER" drives.
+with_module() {
+	cp "$(kernel_name)/subject.ko" .
+	guest "set -e; insmod subject.ko
+		scenario() { echo \$2 >/sys/module/subject/parameters/\$1; }; export -f scenario
+		$1"
+}
+
+# An event whose count is exact, as nothing but the workloads makes it.
+UMASK=syscalls:sys_enter_umask
+
+# holds FILE CONDITION: in jq, with the file's lines as an array, with f("NAME") for the
+# line of that function, and n("EVENT") for a line's total.
+holds() {
+	jq -es --arg umask $UMASK 'def f($name): map(select(.function == $name))[0];
+		def n($event): .events[$event].total;
+		def near($to; $by): . != null and . >= $to - $by and . <= $to + $by;'"$2" "$1" \
+		>/dev/null || { cat "$1"; die "in $1, this does not hold: $2"; }
+}
