@@ -24,7 +24,8 @@ if [ "$GUEST_ARCH" = arm64 ]; then
 fi
 
 # The cache outlives the checkout, and serves a checkout at any other path.
-export CCACHE_DIR=${CCACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu/ccache}
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu
+export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache}
 export CCACHE_BASEDIR=$BUILD
 # Otherwise each miss runs the preprocessor twice.
 export CCACHE_DEPEND=1
@@ -118,6 +119,15 @@ digest() {
 # is_stamped FILE KEY
 is_stamped() {
 	[ -f "$1" ] && [ "$(<"$1")" = "$2" ]
+}
+
+# keep DIRECTORY PLACE: copy it into the cache, all at once.  Another checkout may be first.
+keep() {
+	local new
+
+	new=$(mktemp -d "$2.XXXXXX")
+	cp -a "$1/." "$new"
+	mv -T "$new" "$2" || rm -r "$new"
 }
 
 linux_git() {

@@ -45,6 +45,7 @@ scripts/build/kernel.sh >/dev/null
 if [ "$GUEST_ARCH" = x86_64 ]; then
 	KERNEL=debug scripts/build/kernel.sh >/dev/null
 	scripts/build/qemu.sh
+	scripts/build/debian-kernel.sh 6.12 >/dev/null
 fi
 scripts/build/programs.sh
 scripts/build/perf.sh

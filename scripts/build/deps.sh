@@ -15,6 +15,7 @@ needs=(
 	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
 	libfdt-dev:/usr/include/libfdt.h mount:mount
 	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
+	libiberty-dev:/usr/include/libiberty/demangle.h
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
 	seabios:/usr/share/seabios/bios-256k.bin
 )
@@ -26,9 +27,9 @@ needs=(
 [[ ${1:-} != test* ]] ||
 	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
-		kmod:/sbin/insmod)
+		kmod:/sbin/insmod golang-go:/usr/bin/go)
 [ "${1:-}" != test-full ] ||
-	needs+=(busybox-static:/usr/share/doc/busybox-static python3-sphinx:sphinx.py
+	needs+=(python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
 		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file
 		libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
@@ -64,7 +65,7 @@ install_missing() {
 	# One unreachable repository need not be the end.
 	"${as_root[@]}" apt-get update || true
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y --no-install-recommends "${missing[@]}"
+		apt-get install -y --no-remove --no-install-recommends "${missing[@]}"
 }
 
 step packages "Installing ${missing[*]}" install_missing

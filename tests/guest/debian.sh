@@ -1,42 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Runs: full
 # bpfpmu, from its package and from a fresh clone, on Debian's unpatched kernels.
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/../lib/tool.sh"
-
-# fetch_kernel SERIES: as SERIES/image, and an initrd that mounts the host's files.
-fetch_kernel() {
-	local package module release
-
-	package=$(apt-cache pkgnames "linux-image-$1." | grep -E '[0-9]-amd64$' | sort -V | tail -n 1)
-	[ -n "$package" ] || die "apt has no Linux $1" "Run apt-get update, on Debian 12."
-	mkdir -p "$1"/initrd/{bin,root}
-	cd "$1"
-	apt-get -o "APT::Sandbox::User=$(id -un)" download "$package"
-	dpkg-deb -x ./*.deb root
-	cp root/boot/vmlinuz-* image
-	release=${package#linux-image-}
-	[ -e root/lib ] || ln -s usr/lib root/lib
-	/sbin/depmod -b root "$release"
-
-	cp /bin/busybox initrd/bin/sh
-	ln -s sh initrd/bin/busybox
-	echo '#!/bin/sh' >initrd/init
-	/sbin/modprobe -d root -S "$release" --show-depends -a virtio_pci 9pnet_virtio 9p overlay |
-		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
-		xz -dcf "$module" >"initrd/${module##*/}.raw"
-		echo "busybox insmod /${module##*/}.raw"
-	done >>initrd/init
-	cat >>initrd/init <<-END
-		busybox mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=512000,cache=loose root /root
-		busybox mount -t devtmpfs none /root/dev
-		exec busybox switch_root /root $TOP/scripts/guest/init.sh
-	END
-	chmod +x initrd/init
-	(cd initrd && find . | busybox cpio -o -H newc) >initrd.cpio
-	rm -rf root initrd ./*.deb
-}
 
 from_the_package() {
 	dpkg-deb -x "$("$TOP/scripts/build/deb.sh")" package
@@ -51,7 +17,7 @@ from_a_clone() {
 
 # works SERIES ROOT
 works() {
-	IMAGE=$1/image INITRD=$1/initrd.cpio guest "PATH=$WORK/$2/usr/sbin:\$PATH UMASK=$UMASK"'
+	DEBIAN=$1 on_debian_kernel "PATH=$WORK/$2/usr/sbin:\$PATH UMASK=$UMASK"'
 		set -e
 		uname -r >release
 		bpfpmu func --json -o func.json -e instructions:u ./subject:user_leaf \
@@ -77,9 +43,11 @@ works() {
 }
 
 check "make deb" from_the_package
+check "the package on 6.12" works 6.12 package
+full || exit 0
+
+check "the package on 6.1" works 6.1 package
 check "make install-tool in a clone" from_a_clone
 for series in 6.1 6.12; do
-	check "Debian's $series" fetch_kernel $series
-	check "the package on $series" works $series package
 	check "the clone's on $series" works $series cloned
 done

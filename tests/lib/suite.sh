@@ -70,6 +70,14 @@ guest() {
 	"$TOP/scripts/guest.sh" "$@"
 }
 
+# Like guest, on Debian's unpatched binary of Linux 6.12, or of the series in $DEBIAN.
+on_debian_kernel() {
+	local dir
+
+	dir=$("$TOP/scripts/build/debian-kernel.sh" "${DEBIAN:-6.12}")
+	IMAGE=$dir/image INITRD=$dir/initrd guest "$@"
+}
+
 # Run commands that print TAP in one guest, and pass on their results.
 kselftests() {
 	guest "export BPF_PMU_EXACT=${BPF_PMU_EXACT:-1}; status=0
