@@ -51,6 +51,7 @@ pages() {
 
 check "the samples build" "${in_tree[@]}" linux/samples/bpf/pmu
 check "bpfpmu builds" "${in_tree[@]}" linux/tools/bpf/bpfpmu all doc
+check "tools/bpf installs it" "${in_tree[@]}" linux/tools/bpf DESTDIR="$WORK/root" bpfpmu_install
 check "the selftests build" "${in_tree[@]}" linux/tools/testing/selftests TARGETS=bpf_pmu
 check "virtme-ng arrives" fetch_virtme_ng
 check "the selftests pass under it" selftests_under_virtme_ng

@@ -9,16 +9,17 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "events.h"
-#include "options.h"
+#include "lib/events.h"
+#include "lib/text.h"
+#include "stat/options.h"
 
 #define MAX_WORDS	16
 
 static jmp_buf exited;
 static bool may_exit;
 
-/* The tool is compiled to call this for exit(). */
-noreturn void tool_exit(int status)
+/* The tool is compiled to call this for exit(), which the library must not. */
+__noreturn void tool_exit(int status)
 {
 	assert(may_exit);
 	assert(status == 0 || status == 1 || status == EXIT_USAGE);
@@ -28,7 +29,10 @@ noreturn void tool_exit(int status)
 /* An event's own name parses to the same event. */
 static void try_events(char *text)
 {
-	struct event_list list = parse_events(text);
+	struct event_list list;
+
+	if (parse_events(text, &list))
+		return;
 
 	assert(list.count > 0);
 	for (struct event *event = list.events; event < list.events + list.count; event++) {
@@ -38,8 +42,7 @@ static void try_events(char *text)
 		if (strstr(text, "name"))
 			continue;
 
-		may_exit = false;
-		again = parse_events(event->name);
+		assert(!parse_events(event->name, &again));
 		assert(again.count == 1 && !memcmp(&again.events->variants->attr,
 						   &event->variants->attr,
 						   sizeof(event->variants->attr)));
@@ -54,13 +57,15 @@ static void try_options(char *text)
 	while (text && argc < MAX_WORDS)
 		argv[argc++] = strsep(&text, " ");
 	options = (struct options){};
+	stat_options = (struct stat_options){};
 	optind = 0;
-	parse_options(argc, argv, ~0U, "");
+	may_exit = true;
+	parse_stat_options(argc, argv);
 
-	assert(!options.interval_ms || options.interval_ms >= 10);
-	assert(!options.nr_pids || !options.all_tasks);
-	for (int i = 0; i < options.nr_pids; i++)
-		assert(options.pids[i] > 0);
+	assert(!options.scope.interval_ms || options.scope.interval_ms >= 10);
+	assert(!options.scope.nr_pids || !options.scope.all_tasks);
+	for (int i = 0; i < options.scope.nr_pids; i++)
+		assert(options.scope.pids[i] > 0);
 }
 
 /* By the C library's idea of UTF-8, which is not the tool's code. */
@@ -101,9 +106,9 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 
 	assert(setlocale(LC_CTYPE, "C.UTF-8"));
 	text = strndup((char *)data + 1, size - 1);
-	may_exit = true;
+	may_exit = false;
 	if (!setjmp(exited))
-		targets[data[0] % COUNT_OF(targets)](text);
+		targets[data[0] % ARRAY_SIZE(targets)](text);
 	free(text);
 	return 0;
 }

@@ -10,10 +10,12 @@ cd "$WORK"
 
 build() {
 	"$CLANG" -g -O1 -D_GNU_SOURCE= -Wall -Wextra -Werror -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all -I"$tools/bpf/bpfpmu" -isystem "$libs/include" \
-		-isystem "$tools/include/uapi" -isystem "$tools/lib/perf/include" \
-		-idirafter "$tools/include" -Dexit=tool_exit "$TOP/tests/host/fuzz.c" \
-		"$tools"/bpf/bpfpmu/{events,options,output,pmus,util}.c \
+		-fno-sanitize-recover=all -iquote "$tools/bpf/bpfpmu" -isystem "$tools/include" \
+		-isystem "$libs/include" -isystem "$tools/include/uapi" \
+		-isystem "$tools/lib/perf/include" -idirafter "$tools/lib" \
+		-Dexit=tool_exit "$TOP/tests/host/fuzz.c" \
+		"$tools"/bpf/bpfpmu/{cli/messages,cli/options,stat/options}.c \
+		"$tools"/bpf/bpfpmu/lib/{cpus,error,events,files,memory,near,pmus,text}.c \
 		"$libs"/{libbpf/libbpf,perf/libperf,api/libapi}.a -lelf -lz -o fuzz
 }
 

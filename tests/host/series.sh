@@ -42,5 +42,8 @@ test_nobody_has_signed() {
 
 check_all
 for patch in "$BUILD"/series/*.patch; do
-	check "checkpatch ${patch##*/}" checkpatch --no-signoff "$patch"
+	# elfutils' type names are not ours to choose.
+	ignored=()
+	! grep -qE '^\+#include <(elfutils/|gelf|libelf)' "$patch" || ignored=(--ignore CAMELCASE)
+	check "checkpatch ${patch##*/}" checkpatch --no-signoff "${ignored[@]}" "$patch"
 done

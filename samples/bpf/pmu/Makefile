@@ -15,7 +15,7 @@ $(SAMPLES): $(OUTPUT)/pmu_%: $(OUTPUT)/%.o $(OUTPUT)/sample.o \
 			      $(OUTPUT)/symbols.o $(LIBBPF)
 	$(CC) $(LDFLAGS) $^ $(SKEL_LDLIBS) -o $@
 
-clean:
-	$(RM) -r $(SAMPLES) $(OUTPUT)/*.[od] $(SKELETONS) $(OUTPUT)/bpf-tools
+clean: skel_clean
+	$(RM) $(SAMPLES)
 
 .PHONY: all clean

@@ -4,32 +4,40 @@
 #
 # Needs libelf, libdw and zlib; the manual pages need rst2man.
 
-OUTPUT := $(abspath $(or $(O),build))
-PREFIX ?= /usr/local
+# tools/bpf/Makefile sets subdir and prefix.
+OUTPUT := $(abspath $(if $(value O),$(value O)/$(subdir),build))
+PREFIX ?= $(or $(prefix),/usr/local)
 RST2MAN ?= rst2man
 
 all: $(OUTPUT)/bpfpmu
 
+SOURCES := $(wildcard *.c $(addsuffix /*.c,lib cli check func stat why))
 include ../Makefile.skel
 
 LIBS := $(BPF_TOOLS)/perf/libperf.a $(BPF_TOOLS)/api/libapi.a
 X86 := $(SKEL_TOOLS)/arch/x86
-OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard *.c)))
-DECODER := $(OUTPUT)/insn.o $(OUTPUT)/inat.o
-BPERF := $(OUTPUT)/bperf_attr_map.o $(OUTPUT)/bperf_leader.o
 PAGES := $(patsubst Documentation/%.rst,$(OUTPUT)/%.8,$(wildcard Documentation/*.rst))
 
-CFLAGS += -isystem $(SKEL_TOOLS)/lib/perf/include \
-	  -idirafter $(SKEL_TOOLS)/include -idirafter $(X86)/include
+# What we take from tools/lib as source.
+SHARED := bperf/attr_map.c bperf/leader.c ctype.c symbol/kallsyms.c
+OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(SOURCES))) \
+	   $(patsubst %.c,$(OUTPUT)/shared/%.o,$(SHARED))
+DECODER := $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 
-$(OUTPUT)/bpfpmu: $(OBJECTS) $(BPERF) $(DECODER) $(LIBBPF) $(LIBS)
+BPF_CFLAGS += -iquote .
+SKEL_CFLAGS := -iquote . -isystem $(SKEL_TOOLS)/include $(SKEL_CFLAGS) \
+	       -isystem $(SKEL_TOOLS)/lib/perf/include -idirafter $(SKEL_TOOLS)/lib \
+	       -idirafter $(X86)/include
+
+$(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
 	$(CC) $(LDFLAGS) $^ -ldw $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)
 	$(MAKE) -C $(SKEL_TOOLS)/lib/$(notdir $(@D)) O= OUTPUT=$(@D)/ EXTRA_WARNINGS= $@
 
-$(BPERF): $(OUTPUT)/bperf_%.o: $(SKEL_TOOLS)/lib/bperf/%.c $(LIBBPF)
+$(OUTPUT)/shared/%.o: $(SKEL_TOOLS)/lib/%.c $(LIBBPF)
+	@mkdir -p $(@D)
 	$(CC) $(SKEL_CFLAGS) $(CFLAGS) -MD -MP -MT $@ -c $< -o $@
 
 # The tree's x86 decoder, as objtool and perf build it.
@@ -46,14 +54,23 @@ $(PAGES): $(OUTPUT)/%.8: Documentation/%.rst
 	@mkdir -p $(@D)
 	$(RST2MAN) --strict $< $@
 
-install: all doc
-	install -D $(OUTPUT)/bpfpmu $(DESTDIR)$(PREFIX)/sbin/bpfpmu
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man8 $(PAGES)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/bash-completion/completions \
-		bash-completion/bpfpmu
+# The shell gets these two from its environment, so neither it nor make reads them as code.
+as_given = $(if $(filter file,$(origin $1)),$($1),$(value $1))
+override ROOT := $(call as_given,DESTDIR)$(call as_given,PREFIX)
+export ROOT
+unexport DESTDIR PREFIX
 
-clean:
-	$(RM) -r $(OUTPUT)/bpfpmu $(OUTPUT)/*.[od8] $(OUTPUT)/inat-tables.c $(SKELETONS) \
-		$(OUTPUT)/bpf-tools
+install: all doc
+	@case $$ROOT in '~'*) echo "Spell out the ~ in PREFIX or DESTDIR." >&2; exit 1; esac
+	install -D -- $(OUTPUT)/bpfpmu "$$ROOT/sbin/bpfpmu"
+	install -D -m 644 -t "$$ROOT/share/man/man8" $(PAGES)
+	install -D -m 644 -t "$$ROOT/share/bash-completion/completions" bash-completion/bpfpmu
+
+# By name, as O= can be a directory that has other files too.
+clean: skel_clean
+	$(RM) $(OBJECTS) $(OBJECTS:.o=.d) $(DECODER) $(OUTPUT)/inat-tables.c $(PAGES)
+	[ -d $(OUTPUT)/bpfpmu ] || $(RM) $(OUTPUT)/bpfpmu
 
 .PHONY: all doc install clean
+
+-include $(wildcard $(patsubst %.c,$(OUTPUT)/shared/%.d,$(SHARED)))

@@ -3,8 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commands.h"
-#include "util.h"
+#include <bpf/libbpf.h>
+#include <elfutils/libdwfl.h>
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "lib/near.h"
+
+#define VERSION	"0.2"
 
 static const struct {
 	const char *name;
@@ -23,19 +29,27 @@ static void print_help(FILE *file)
 	fprintf(file, "Usage: bpfpmu COMMAND [OPTION...]\n\n");
 	for (int i = 0; commands[i].name; i++)
 		fprintf(file, "  %-7s%s\n", commands[i].name, commands[i].summary);
-	fprintf(file, "\n\"bpfpmu COMMAND --help\" lists a command's options.\n");
+	fprintf(file, "\n\"bpfpmu COMMAND --help\" lists a command's options.\n"
+		      "\"bpfpmu --version\" shows the version.\n");
 }
 
 int main(int argc, char **argv)
 {
 	struct near_matches near = { .word = argv[1] };
 
+	set_notice_handler(print_message);
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "-h") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "help")) {
 		print_help(stdout);
+		return 0;
+	}
+	if (!strcmp(argv[1], "-V") || !strcmp(argv[1], "--version") ||
+	    !strcmp(argv[1], "version")) {
+		printf("bpfpmu " VERSION "\nusing libbpf %s and elfutils %s\n",
+		       libbpf_version_string(), dwfl_version(NULL));
 		return 0;
 	}
 

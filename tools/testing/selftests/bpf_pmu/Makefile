@@ -8,7 +8,7 @@ TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_GEN_PROGS_EXTENDED := pmu_bench
 endif
 TEST_FILES := settings
-EXTRA_CLEAN = $(OUTPUT)/*.[od] $(OUTPUT)/*.skel.h $(OUTPUT)/bpf-tools
+EXTRA_CLEAN = $(patsubst %.S,$(OUTPUT)/%.o,$(wildcard *.S))
 
 OVERRIDE_TARGETS := 1
 include ../lib.mk
@@ -25,6 +25,8 @@ $(TEST_GEN_PROGS): %: %.o $(SHARED)
 
 $(TEST_GEN_PROGS_EXTENDED): $(call objects,$(wildcard bench*.c)) $(SHARED)
 	$(CC) $(LDFLAGS) $^ $(SKEL_LDLIBS) -pthread -o $@
+
+clean: skel_clean
 
 $(OUTPUT)/%.o: %.S
 	$(CC) -c $< -o $@

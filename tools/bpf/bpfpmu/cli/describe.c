@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What -v says about events.  See describe.h. */
+#include <stdio.h>
+
+#include "cli/describe.h"
+#include "cli/options.h"
+
+static void describe_field(const char *name, const char *format, __u64 value)
+{
+	if (!value)
+		return;
+
+	fprintf(stderr, "  %-32s ", name);
+	fprintf(stderr, format, value);
+}
+
+static void describe_event(const struct event *event)
+{
+	for (int i = 0; i < event->nr_variants; i++) {
+		const struct perf_event_attr *attr = &event->variants[i].attr;
+		struct perf_cpu_map *cpus = event->variants[i].cpus;
+
+		notice("%s, on %s:", event->name,
+		       cpus ? format_string("CPUs %s", format_cpus(cpus)) : "all CPUs");
+		describe_field("type", "%llu\n", attr->type);
+		describe_field("config", "%#llx\n", attr->config);
+		describe_field("config1", "%#llx\n", attr->config1);
+		describe_field("config2", "%#llx\n", attr->config2);
+		describe_field("exclude_user", "%llu\n", attr->exclude_user);
+		describe_field("exclude_kernel", "%llu\n", attr->exclude_kernel);
+		describe_field("exclude_hv", "%llu\n", attr->exclude_hv);
+		describe_field("exclude_host", "%llu\n", attr->exclude_host);
+		describe_field("exclude_guest", "%llu\n", attr->exclude_guest);
+	}
+}
+
+void describe_events(const struct event_list *list)
+{
+	for (int i = 0; options.verbose && i < list->count; i++)
+		describe_event(&list->events[i]);
+}

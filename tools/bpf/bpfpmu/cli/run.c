@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A command's main loop.  See run.h. */
+#include "cli/options.h"
+#include "cli/run.h"
+
+int run_session(struct session *session, const struct run *run)
+{
+	enum session_turn turn;
+
+	or_die(output_open(options.output, options.separator));
+	or_die(session_follow(session, run->follow, run->followed));
+	if (run->start)
+		run->start();
+	run->follow->started = true;
+	notice("attached to %s%s", run->what,
+	       options.scope.command || options.scope.timeout_ms ? "" : "; Ctrl-C ends");
+	or_die(session_start(session));
+
+	do {
+		turn = session_wait(session, run->drain_ms);
+		if (turn == SESSION_DRAIN)
+			run->drain();
+		else
+			run->report(session->now / 1e3, turn == SESSION_OVER);
+		or_die(output_flush());
+	} while (turn != SESSION_OVER);
+
+	if (run->follow->tasks_missed)
+		notice("%llu new tasks were not followed, for lack of memory",
+		       run->follow->tasks_missed);
+	return session->status;
+}

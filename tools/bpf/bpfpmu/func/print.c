@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The results of "bpfpmu func".  See print.h. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "cli/options.h"
+#include "func/print.h"
+#include "lib/ratios.h"
+
+#define BAR_WIDTH	40
+
+static const struct event_list *events;
+static const bool *counting;
+
+/* One event of one function, as text.  What is not known is empty. */
+struct figures {
+	bool counted;
+	char total[24], self[24], mean[32], min[24], max[24];
+	double percent;			/* of the calls, in which it was counted */
+	const struct ratio *ratio;	/* if it is the upper part of one */
+	double ratio_value;
+};
+
+static void find_ratio(struct figures *figures, const struct func_result *result, int event)
+{
+	const struct cell *cell = &result->cells[event];
+
+	for (int i = 0; i < events->count; i++) {
+		const struct ratio *ratio = ratio_of(&events->events[event], &events->events[i]);
+		const struct cell *lower = &result->cells[i];
+
+		if (ratio && lower->total && lower->counted == cell->counted) {
+			figures->ratio = ratio;
+			figures->ratio_value = (double)cell->total / lower->total;
+		}
+	}
+}
+
+static struct figures figures_of(const struct func_result *result, int event)
+{
+	const struct cell *cell = &result->cells[event];
+	struct figures figures = {};
+
+	figures.counted = result->calls ? cell->counted : counting[event];
+	if (!figures.counted)
+		return figures;
+
+	figures.percent = result->calls ? MIN(100.0 * cell->counted / result->calls, 100) : 100;
+	sprintf(figures.total, "%llu", cell->total);
+	sprintf(figures.self, "%llu", cell->self);
+	if (cell->counted) {
+		sprintf(figures.mean, "%.1f", (double)cell->sum / cell->counted);
+		sprintf(figures.min, "%llu", ~cell->inverted_min);
+		sprintf(figures.max, "%llu", cell->max);
+		find_ratio(&figures, result, event);
+	}
+	return figures;
+}
+
+static const char *or_else(const char *text, const char *otherwise)
+{
+	return *text ? text : otherwise;
+}
+
+static __u64 bucket_start(int bucket)
+{
+	return 1ULL << bucket >> 1;
+}
+
+static __u64 bucket_end(const struct func_result *result, int event, int bucket)
+{
+	return bucket == HIST_BUCKETS - 1 ? result->cells[event].max : bucket_start(bucket + 1) - 1;
+}
+
+static void print_json_event(const struct func_result *result, int event)
+{
+	struct figures figures = figures_of(result, event);
+
+	json_open(events->events[event].name, '{');
+	json_value("total", "%s", or_else(figures.total, "null"));
+	json_value("self", "%s", or_else(figures.self, "null"));
+	json_value("mean", "%s", or_else(figures.mean, "null"));
+	json_value("min", "%s", or_else(figures.min, "null"));
+	json_value("max", "%s", or_else(figures.max, "null"));
+	json_value("percent_counted", "%.2f", figures.percent);
+	if (result->hists) {
+		json_open("hist", '[');
+		for (int i = 0; i < HIST_BUCKETS; i++) {
+			if (result->hists[event].buckets[i])
+				json_value(NULL, "{\"from\": %llu, \"to\": %llu, \"calls\": %llu}",
+					   bucket_start(i), bucket_end(result, event, i),
+					   result->hists[event].buckets[i]);
+		}
+		json_close(']');
+	}
+	json_close('}');
+}
+
+static void print_json(const struct func_result *result, double seconds)
+{
+	unsigned int ratios_given = 0;
+
+	json_open(NULL, '{');
+	if (options.scope.interval_ms)
+		json_value("interval", "%.3f", seconds);
+	json_text("function", result->function->name);
+	json_value("calls", "%llu", result->calls);
+	json_value("lost", "%llu", result->lost);
+	json_value("unfinished", "%llu", result->unfinished);
+
+	json_open("events", '{');
+	for (int i = 0; i < events->count; i++)
+		print_json_event(result, i);
+	json_close('}');
+
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(result, i);
+
+		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
+	}
+	json_close('}');
+}
+
+static void print_csv(const struct func_result *result, double seconds)
+{
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(result, i);
+
+		if (options.scope.interval_ms)
+			csv_value("%.3f", seconds);
+		csv_text(result->function->name);
+		csv_value("%llu", result->calls);
+		csv_value("%llu", result->lost);
+		csv_text(events->events[i].name);
+		csv_value("%s", or_else(figures.total, NOT_COUNTED));
+		csv_value("%s", figures.self);
+		csv_value("%s", figures.mean);
+		csv_value("%s", figures.min);
+		csv_value("%s", figures.max);
+		csv_value("%.2f", figures.percent);
+		csv_value(figures.ratio ? "%.4f" : "", figures.ratio_value);
+		csv_value("%s", figures.ratio ? figures.ratio->key : "");
+		csv_end();
+	}
+}
+
+static void print_hist(const struct func_result *result, int event)
+{
+	const __u64 *buckets = result->hists[event].buckets;
+	int first = HIST_BUCKETS, last = -1;
+	__u64 most = 0;
+
+	for (int i = 0; i < HIST_BUCKETS; i++) {
+		if (buckets[i]) {
+			first = MIN(first, i);
+			last = i;
+			most = MAX(most, buckets[i]);
+		}
+	}
+
+	for (int i = first; i <= last; i++) {
+		int width = (buckets[i] * BAR_WIDTH + most - 1) / most;
+
+		out("  %12llu - %-12llu %10llu%s", bucket_start(i), bucket_end(result, event, i),
+		    buckets[i], width ? " " : "");
+		while (width--)
+			out("#");
+		out("\n");
+	}
+}
+
+static void print_table_event(const struct func_result *result, int event, int width)
+{
+	struct figures figures = figures_of(result, event);
+
+	out("  ");
+	out_text(events->events[event].name, width);
+	out(" %13s", or_else(figures.total, NOT_COUNTED));
+	if (figures.counted)
+		out(" %13s %11s %9s %9s", figures.self, or_else(figures.mean, "-"),
+		    or_else(figures.min, "-"), or_else(figures.max, "-"));
+	if (figures.ratio)
+		out_ratio(figures.ratio, figures.ratio_value);
+	if (figures.counted && figures.percent < 100)
+		out("  (%.2f%% of calls)", figures.percent);
+	out("\n");
+
+	if (result->hists)
+		print_hist(result, event);
+}
+
+static void print_table(const struct func_result *results, int count, double seconds)
+{
+	int width = 0, idle = 0, shown = 0;
+
+	for (int i = 0; i < events->count; i++)
+		width = MAX(width, (int)strlen(events->events[i].name));
+	if (options.scope.interval_ms)
+		out("\n# %.3f s\n", seconds);
+
+	for (const struct func_result *result = results; result < results + count; result++) {
+		if (result->function->from_glob &&
+		    !(result->calls || result->lost || result->unfinished)) {
+			idle++;
+			continue;
+		}
+
+		if (!shown++)
+			out("  %*s %13s %13s %11s %9s %9s\n", width, "", "total", "self", "mean",
+			    "min", "max");
+		out_text(result->function->name, 0);
+		out(": %llu call%s", result->calls, result->calls == 1 ? "" : "s");
+		if (result->lost)
+			out(", %llu lost", result->lost);
+		if (result->unfinished)
+			out(", %llu unfinished", result->unfinished);
+		out("\n");
+		for (int i = 0; i < events->count; i++)
+			print_table_event(result, i, width);
+	}
+	if (idle)
+		out("%d%s matching function%s not called\n", idle, shown ? " more" : "",
+		    idle == 1 ? " was" : "s were");
+}
+
+/* The dearest first, by the first event. */
+static int by_cost(const void *left, const void *right)
+{
+	const struct func_result *a = left, *b = right;
+
+	if (a->cells->total != b->cells->total)
+		return a->cells->total < b->cells->total ? 1 : -1;
+	return strcmp(a->function->name, b->function->name);
+}
+
+void print_func_results(struct func_result *results, int count, const struct event_list *list,
+			const bool *is_counting, double seconds)
+{
+	events = list;
+	counting = is_counting;
+	qsort(results, count, sizeof(*results), by_cost);
+
+	if (options.format == FORMAT_TABLE)
+		print_table(results, count, seconds);
+	for (int i = 0; i < count; i++) {
+		if (options.format == FORMAT_JSON)
+			print_json(&results[i], seconds);
+		else if (options.format == FORMAT_CSV)
+			print_csv(&results[i], seconds);
+	}
+}

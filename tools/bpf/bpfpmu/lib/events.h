@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Events, as perf spells them. */
+#ifndef BPFPMU_LIB_EVENTS_H
+#define BPFPMU_LIB_EVENTS_H
+
+#include "lib/pmus.h"
+
+struct event {
+	const char *name;
+	/* One for each PMU that counts it, so more than one on a hybrid CPU. */
+	struct variant {
+		struct perf_event_attr attr;
+		struct perf_cpu_map *cpus;	/* NULL for all */
+	} variants[MAX_CORE_PMUS];
+	int nr_variants;
+};
+
+struct event_list {
+	struct event *events;
+	int count;
+};
+
+/* A mistake in @text is a usage error. */
+__checked struct error *parse_events(const char *text, struct event_list *list);
+
+/* Results are keyed by name, so a repeat is a usage error. */
+__checked struct error *refuse_repeated_events(const struct event_list *list);
+
+/* How @cpu counts the event, or NULL if it does not. */
+const struct perf_event_attr *event_on_cpu(const struct event *event, int cpu);
+
+/* Is it the generic hardware event PERF_COUNT_HW_* @config? */
+bool event_is(const struct event *event, __u64 config);
+
+/* Is it "instructions", by that name or by x86's code? */
+bool event_is_instructions(const struct event *event);
+
+/* Must any running thread advance it? */
+bool event_always_counts(const struct event *event);
+
+#endif /* BPFPMU_LIB_EVENTS_H */

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writing results.  See output.h. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/output.h"
+#include "lib/text.h"
+
+static FILE *file;
+static const char *file_name = "the standard output", *csv_separator;
+
+/* Whether the next field or member needs a separator before it. */
+static bool follows;
+static int json_depth;
+
+struct error *output_open(const char *path, const char *separator)
+{
+	csv_separator = separator;
+	file = path ? fopen(path, "we") : stdout;
+	if (!file)
+		return failure("cannot write to %s: %s", path, strerror(errno));
+	if (path)
+		file_name = path;
+	return NULL;
+}
+
+struct error *output_flush(void)
+{
+	if (fflush(file) || ferror(file))
+		return failure("cannot write to %s: %s", file_name, strerror(errno));
+	return NULL;
+}
+
+void out(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vfprintf(file, format, args);
+	va_end(args);
+}
+
+void out_text(const char *text, int width)
+{
+	char *escaped = for_terminal(text);
+
+	out("%-*s", width, escaped);
+	free(escaped);
+}
+
+static void separate(const char *separator)
+{
+	if (follows)
+		out("%s", separator);
+	follows = true;
+}
+
+void csv_text(const char *text)
+{
+	char *escaped = for_terminal(text);
+
+	separate(csv_separator);
+	/* A spreadsheet would run it as a formula, quotes or not. */
+	out("\"%s", *escaped && strchr("=+-@", *escaped) ? "'" : "");
+	for (const char *c = escaped; *c; c++)
+		out(*c == '"' ? "\"%c" : "%c", *c);
+	out("\"");
+	free(escaped);
+}
+
+void csv_value(const char *format, ...)
+{
+	va_list args;
+
+	separate(csv_separator);
+	va_start(args, format);
+	vfprintf(file, format, args);
+	va_end(args);
+}
+
+void csv_end(void)
+{
+	out("\n");
+	follows = false;
+}
+
+/* A byte that is not UTF-8 becomes the character of that number. */
+static void json_string(const char *text)
+{
+	out("\"");
+	while (*text) {
+		int length = printable(text);
+
+		if (length)
+			out("%s%.*s", strchr("\"\\", *text) ? "\\" : "", length, text);
+		else
+			out("\\u%04x", (unsigned char)*text);
+		text += length ?: 1;
+	}
+	out("\"");
+}
+
+static void json_key(const char *key)
+{
+	separate(", ");
+	if (key) {
+		json_string(key);
+		out(": ");
+	}
+}
+
+void json_open(const char *key, char bracket)
+{
+	json_key(key);
+	out("%c", bracket);
+	json_depth++;
+	follows = false;
+}
+
+void json_close(char bracket)
+{
+	follows = --json_depth;
+	out(json_depth ? "%c" : "%c\n", bracket);
+}
+
+void json_text(const char *key, const char *text)
+{
+	json_key(key);
+	if (text)
+		json_string(text);
+	else
+		out("null");
+}
+
+void json_value(const char *key, const char *format, ...)
+{
+	va_list args;
+
+	json_key(key);
+	va_start(args, format);
+	vfprintf(file, format, args);
+	va_end(args);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The formats in which a command writes its results.  Names come from programs and
+ * tasks, and can hold any bytes, so each format has a way to keep them text.
+ */
+#ifndef BPFPMU_LIB_OUTPUT_H
+#define BPFPMU_LIB_OUTPUT_H
+
+#include <stdio.h>
+
+#include "lib/error.h"
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+#define NOT_COUNTED	"<not counted>"
+
+/* Send the results to a file.  NULL leaves them on standard output. */
+__checked struct error *output_open(const char *path, const char *separator);
+
+/* Push out what has been written. */
+__checked struct error *output_flush(void);
+
+void out(const char *format, ...) __printf(1, 2);
+
+/* @text, escaped, and padded on the right to @width. */
+void out_text(const char *text, int width);
+
+/* A row of -x: its fields, then csv_end(). */
+void csv_text(const char *text);
+void csv_value(const char *format, ...) __printf(1, 2);
+void csv_end(void);
+
+/* One JSON value a line.  @key is NULL for that value, and inside an array. */
+void json_open(const char *key, char bracket);
+void json_close(char bracket);
+void json_text(const char *key, const char *text);
+void json_value(const char *key, const char *format, ...) __printf(2, 3);
+
+#endif /* BPFPMU_LIB_OUTPUT_H */

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What BPF programs can do here, and what they have missed.  See programs.h. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+
+#include "bpf/at_probe.h"
+#include "lib/programs.h"
+
+__u64 count_skipped(int fd)
+{
+	struct bpf_prog_info info;
+	__u32 size = sizeof(info);
+
+	memset(&info, 0, sizeof(info));
+	return bpf_prog_get_info_by_fd(fd, &info, &size) ? 0 : info.recursion_misses;
+}
+
+int try_helper(enum bpf_func_id helper)
+{
+	int ret = libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, helper, NULL);
+
+	return ret > 0 ? 0 : ret ?: -EOPNOTSUPP;
+}
+
+/* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */
+bool kernel_has_at_probe(void)
+{
+	const struct bpf_insn insns[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = 1, .src_reg = 10 },
+		{ .code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = 1, .imm = -24 },
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 2, .imm = 24 },
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 3, .imm = AT_PROBE },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_branch_snapshot },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", insns,
+			       ARRAY_SIZE(insns), NULL);
+	bool known = fd >= 0 && !bpf_prog_test_run_opts(fd, &run) && (int)run.retval != -EINVAL;
+
+	close(fd);
+	return known;
+}

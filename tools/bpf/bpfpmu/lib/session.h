@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A session lasts until the command ends, the processes end, the time is up, or Ctrl-C.
+ *
+ *	session_open(), load and attach the programs, session_follow(), session_start(),
+ *	and session_wait() until it gives SESSION_OVER.
+ */
+#ifndef BPFPMU_LIB_SESSION_H
+#define BPFPMU_LIB_SESSION_H
+
+#include <poll.h>
+
+#include <bpf/libbpf.h>
+
+#include "bpf/follow.h"
+#include "lib/command.h"
+#include "lib/cpus.h"
+
+/* Which tasks to watch, where, and for how long. */
+struct scope {
+	char **command;			/* or NULL */
+	pid_t *pids;
+	int nr_pids;
+	bool all_tasks;
+	struct perf_cpu_map *cpus;	/* NULL for all */
+	int interval_ms, timeout_ms;	/* 0 for none */
+};
+
+struct session {
+	const struct scope *scope;
+	long long now;			/* in milliseconds since the start */
+	int status;			/* to exit with, once it is over */
+
+	/* The rest is private. */
+	struct pollfd *polled;		/* the signals, and then each of the processes */
+	struct command command;
+	struct bpf_map *followed;
+	long long start, next_report, next_drain;
+	bool passed_on;
+};
+
+enum session_turn {
+	SESSION_REPORT,		/* an interval has passed */
+	SESSION_DRAIN,
+	SESSION_OVER,
+};
+
+/* Before anything else is opened: check the scope, and make room for descriptors. */
+__checked struct error *session_open(struct session *session, const struct scope *scope);
+
+/* Tell the programs of bpf/follow.bpf.h which tasks.  They wait for @follow->started. */
+__checked struct error *session_follow(struct session *session, struct follow *follow,
+				       struct bpf_map *followed);
+
+/* Start the clock, and the command. */
+__checked struct error *session_start(struct session *session);
+
+/* Sleep until something is to be done.  Unless @drain_ms is 0, it is time to drain that often. */
+enum session_turn session_wait(struct session *session, int drain_ms);
+
+#endif /* BPFPMU_LIB_SESSION_H */

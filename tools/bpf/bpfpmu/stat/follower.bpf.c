@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A follower: one session's share of one event.
+ *
+ * It keeps the reading up to which each CPU has been accounted for, and charges the
+ * running task with what has come since.  So it does not depend on seeing each of
+ * the leader's differences exactly once, and can read the counter by itself, at a
+ * report or an exec, without disturbing other sessions.
+ *
+ * A session about whole CPUs has no need to know of context switches.  It loads only
+ * flush(), and adds nothing to them.
+ */
+#include "bpf/counter.bpf.h"
+#include "bpf/follow.bpf.h"
+
+#include <bpf/bpf_core_read.h>
+
+#include "stat/stat.h"
+
+#define MAX_PID_LEVEL	32
+/* Enough reads for a coarse clock to tick. */
+#define CLOCK_TRIES	32
+
+char LICENSE[] SEC("license") = "GPL";
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[];
+};
+
+struct task_struct___stat {
+	struct task_struct___stat *group_leader;
+	struct pid *thread_pid;
+	__u64 start_time;
+	int pid;
+	char comm[STAT_COMM_SIZE];
+};
+
+#pragma clang attribute pop
+
+struct cpu_state {
+	struct bpf_perf_event_value done;
+	bool busy;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} cpu_states SEC(".maps");
+
+/* For each cgroup, since the start: all that is in no entry of "tasks". */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct stat_sum);
+} sums SEC(".maps");
+
+/* Preallocated, as it is filled under the run queue's lock. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct stat_task_key);
+	__type(value, struct stat_task);
+} tasks SEC(".maps");
+
+/* From a cgroup's id to its index. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u64);
+	__type(value, __u32);
+} cgroups SEC(".maps");
+
+SEC(".rodata") struct stat_settings settings;
+
+/* The entries of "tasks" that are being filled.  User space takes the others. */
+__u32 half;
+
+/* A task that has been reaped has no id left in a namespace. */
+static int visible_id(struct task_struct___stat *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	unsigned int depth = BPF_CORE_READ(pid, level);
+
+	if (!settings.pid_namespace)
+		return BPF_CORE_READ(task, pid);
+
+	for (unsigned int level = 0; level <= MAX_PID_LEVEL && level <= depth; level++) {
+		struct upid *id = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+				  level * bpf_core_type_size(struct upid);
+
+		if (BPF_CORE_READ(id, ns, ns.inum) == settings.pid_namespace)
+			return BPF_CORE_READ(id, nr);
+	}
+	return STAT_NO_PID;
+}
+
+/* Returns NULL if the table is full. */
+static struct stat_sum *sum_of_task(__u32 cgroup)
+{
+	struct task_struct___stat *task = (void *)bpf_get_current_task();
+	struct task_struct___stat *leader = BPF_CORE_READ(task, group_leader);
+	struct stat_task_key key = { .cgroup = cgroup, .half = half };
+	struct stat_task *entry;
+
+	if (settings.split == SPLIT_PROCESS)
+		task = leader;
+	if (settings.per_cpu)
+		key.cpu = bpf_get_smp_processor_id();
+	/* The CPUs' idle tasks are one. */
+	key.global_id = BPF_CORE_READ(task, pid);
+	key.start_time = key.global_id ? BPF_CORE_READ(task, start_time) : 0;
+
+	entry = bpf_map_lookup_elem(&tasks, &key);
+	if (!entry) {
+		struct stat_task fresh = { .pid = visible_id(leader), .tid = visible_id(task) };
+
+		bpf_map_update_elem(&tasks, &key, &fresh, BPF_NOEXIST);
+		entry = bpf_map_lookup_elem(&tasks, &key);
+		if (!entry)
+			return NULL;
+	}
+	BPF_CORE_READ_INTO(&entry->comm, task, comm);
+	return &entry->sum;
+}
+
+/* Global, so that it is verified once and not for each level of cgroups. */
+__noinline int charge(__u32 cgroup, __u64 count, __u64 enabled, __u64 waiting)
+{
+	struct stat_sum *sum = settings.split ? sum_of_task(cgroup) : NULL;
+
+	if (!sum)
+		sum = bpf_map_lookup_elem(&sums, &cgroup);
+	if (!sum)
+		return 0;
+
+	/* A process can run on several CPUs. */
+	__sync_fetch_and_add(&sum->count, count);
+	__sync_fetch_and_add(&sum->enabled, enabled);
+	__sync_fetch_and_add(&sum->waiting, waiting);
+	return 0;
+}
+
+static __always_inline void charge_cgroups(__u64 count, __u64 enabled, __u64 waiting)
+{
+	for (int level = 0; level <= STAT_MAX_CGROUP_DEPTH; level++) {
+		__u64 id = bpf_get_current_ancestor_cgroup_id(level);
+		__u32 *index;
+
+		if (!id)
+			break;
+		index = bpf_map_lookup_elem(&cgroups, &id);
+		if (index)
+			charge(*index, count, enabled, waiting);
+	}
+}
+
+/* Charge the running task up to the reading @from.  Preemption must be off. */
+static __always_inline void advance(const struct bpf_perf_event_value *from)
+{
+	struct bpf_perf_event_value now = *from;
+	__s64 count, enabled, waiting;
+	struct cpu_state *state;
+	__u32 zero = 0;
+
+	state = bpf_map_lookup_elem(&cpu_states, &zero);
+	/* An IPI can interrupt this.  What it leaves is charged the next time. */
+	if (!state || state->busy)
+		return;
+	state->busy = true;
+	barrier();
+
+	count = now.counter - state->done.counter;
+	enabled = now.enabled - state->done.enabled;
+	waiting = enabled - (now.running - state->done.running);
+	/* The leader's reading is old if it has failed, or was interrupted. */
+	if (enabled <= 0 || count < 0)
+		goto out;
+
+	/* A CPU's first reading has all that the leader counted before this session. */
+	if (state->done.enabled && on_wanted_cpu() && is_followed(bpf_get_current_task_btf())) {
+		if (settings.by_cgroup)
+			charge_cgroups(count, enabled, waiting);
+		else
+			charge(0, count, enabled, waiting);
+	}
+	state->done = now;
+out:
+	barrier();
+	state->busy = false;
+}
+
+static __always_inline void catch_up(void)
+{
+	struct bpf_perf_event_value now;
+
+	if (read_counter(&now, settings.has_read_value))
+		advance(&now);
+}
+
+SEC("fexit")
+int after_leader(__u64 *ctx)
+{
+	struct bpf_perf_event_value *now;
+	__u32 zero = 0;
+
+	now = bpf_map_lookup_elem(&prev_readings, &zero);
+	if (now)
+		advance(now);
+	return 0;
+}
+
+/* User space runs this on each CPU.  Returns whether the event is alive there. */
+SEC("raw_tp")
+int flush(__u64 *ctx)
+{
+	struct bpf_perf_event_value first, second;
+
+	if (!read_counter(&first, settings.has_read_value))
+		return false;
+	advance(&first);
+
+	/* The time of an event that has lost its CPU stands still. */
+	for (int i = 0; i < CLOCK_TRIES; i++) {
+		if (read_counter(&second, settings.has_read_value) &&
+		    second.enabled != first.enabled)
+			return true;
+	}
+	return false;
+}
+
+/* Attached before follow_exec(), so that a command counts from its exec exactly. */
+SEC("raw_tp/sched_process_exec")
+int before_exec(__u64 *ctx)
+{
+	catch_up();
+	return 0;
+}
+
+/* By its last context switch a task can have lost its ids. */
+SEC("raw_tp/sched_process_exit")
+int before_exit(__u64 *ctx)
+{
+	catch_up();
+	return 0;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The results of "bpfpmu stat".  See print.h. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "lib/ratios.h"
+#include "stat/follower.h"
+#include "stat/options.h"
+#include "stat/print.h"
+
+static const struct event_list *events;
+static const struct cgroups *cgroups;
+
+/* One event of one row. */
+struct figures {
+	bool counted, scaled;
+	char total[24];
+	double percent;			/* of the time, in which it was counted */
+	const struct ratio *ratio;	/* if it is the upper part of one */
+	double ratio_value;
+};
+
+/* With no time at all, either nothing ran, or it ran where the event was not. */
+bool is_counted(const struct stat_row *row, int event)
+{
+	const struct stat_sum *sum = &row->sums[event];
+
+	return sum->enabled ? running_time(sum) > 0 : counts_everywhere(event, row->key.cpu);
+}
+
+const char *row_comm(const struct stat_row *row)
+{
+	return row->key.pid == STAT_NO_PID ? "(other tasks)" : row->comm;
+}
+
+static struct figures figures_of(const struct stat_row *row, int event)
+{
+	const struct stat_sum *sum = &row->sums[event];
+	struct figures figures = { .counted = is_counted(row, event) };
+
+	if (!figures.counted)
+		return figures;
+
+	sprintf(figures.total, "%llu", scaled_count(sum));
+	figures.scaled = running_time(sum) < sum->enabled;
+	/* An estimate must not round up to look exact. */
+	figures.percent = figures.scaled ? MIN(100.0 * running_time(sum) / sum->enabled, 99.99) :
+					   100;
+
+	for (int i = 0; i < events->count; i++) {
+		const struct ratio *ratio = ratio_of(&events->events[event], &events->events[i]);
+
+		if (ratio && is_counted(row, i) && row->sums[i].count &&
+		    counts_alike(event, i, row->key.cpu)) {
+			figures.ratio = ratio;
+			figures.ratio_value = (double)scaled_count(sum) /
+					      scaled_count(&row->sums[i]);
+		}
+	}
+	return figures;
+}
+
+static void json_id(const char *key, int id)
+{
+	json_value(key, id == STAT_NO_PID ? "null" : "%d", id);
+}
+
+static void print_json(const struct stat_row *row, double seconds)
+{
+	unsigned int ratios_given = 0;
+
+	json_open(NULL, '{');
+	if (options.scope.interval_ms)
+		json_value("interval", "%.3f", seconds);
+	if (cgroups->count)
+		json_text("cgroup", cgroups->names[row->key.cgroup]);
+	if (stat_options.per_cpu)
+		json_value("cpu", "%d", row->key.cpu);
+	if (stat_options.split)
+		json_id("pid", row->key.pid);
+	if (stat_options.split == SPLIT_THREAD)
+		json_id("tid", row->key.tid);
+	if (stat_options.split)
+		json_text("comm", row_comm(row));
+
+	json_open("events", '{');
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(row, i);
+
+		json_open(events->events[i].name, '{');
+		json_value("total", "%s", figures.counted ? figures.total : "null");
+		json_value("percent_counted", "%.2f", figures.percent);
+		json_value("scaled", figures.scaled ? "true" : "false");
+		json_value("enabled_ns", "%llu", row->sums[i].enabled);
+		json_value("running_ns", "%llu", running_time(&row->sums[i]));
+		json_close('}');
+	}
+	json_close('}');
+
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(row, i);
+
+		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
+	}
+	json_close('}');
+}
+
+/* As perf stat names a thread. */
+static void name_task(const struct stat_row *row, char name[static 32])
+{
+	sprintf(name, row->key.pid == STAT_NO_PID ? "%s" : "%s-%d", row_comm(row), row->key.tid);
+}
+
+/* The fields are in perf stat's order; the empty one is its unit. */
+static void print_csv(const struct stat_row *row, double seconds)
+{
+	char task[32];
+
+	name_task(row, task);
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(row, i);
+
+		if (options.scope.interval_ms)
+			csv_value("%.3f", seconds);
+		if (stat_options.per_cpu)
+			csv_value("CPU%d", row->key.cpu);
+		if (stat_options.split)
+			csv_text(task);
+		csv_value("%s", figures.counted ? figures.total : NOT_COUNTED);
+		csv_value("%s", "");
+		csv_text(events->events[i].name);
+		if (cgroups->count)
+			csv_text(cgroups->names[row->key.cgroup]);
+		csv_value("%llu", running_time(&row->sums[i]));
+		csv_value("%.2f", figures.percent);
+		csv_value(figures.ratio ? "%.4f" : "", figures.ratio_value);
+		csv_value("%s", figures.ratio ? figures.ratio->key : "");
+		csv_end();
+	}
+}
+
+static void print_table_line(const struct stat_row *row, int event, int name_width,
+			     int cgroup_width)
+{
+	struct figures figures = figures_of(row, event);
+	char task[32];
+
+	if (cgroups->count)
+		out_text(cgroups->names[row->key.cgroup], cgroup_width + 2);
+	if (stat_options.per_cpu)
+		out("CPU%-4d", row->key.cpu);
+	if (stat_options.split) {
+		name_task(row, task);
+		out_text(task, 24);
+	}
+
+	out("%16s  ", figures.counted ? figures.total : NOT_COUNTED);
+	out_text(events->events[event].name, figures.ratio || figures.scaled ? name_width : 0);
+	if (figures.ratio)
+		out_ratio(figures.ratio, figures.ratio_value);
+	if (figures.scaled)
+		out("  (scaled from %.2f%%)", figures.percent);
+	out("\n");
+}
+
+static void print_table(const struct stat_rows *rows, double seconds)
+{
+	int name_width = 0, cgroup_width = 0;
+
+	for (int i = 0; i < events->count; i++)
+		name_width = MAX(name_width, (int)strlen(events->events[i].name));
+	for (int i = 0; i < cgroups->count; i++)
+		cgroup_width = MAX(cgroup_width, (int)strlen(cgroups->names[i]));
+
+	if (options.scope.interval_ms)
+		out("\n# %.3f s\n", seconds);
+	for (int i = 0; i < rows->count; i++) {
+		for (int event = 0; event < events->count; event++)
+			print_table_line(rows->rows[i], event, name_width, cgroup_width);
+	}
+	if (!rows->count)
+		out("no task ran\n");
+	if (!options.scope.interval_ms)
+		out("%16.3f  seconds elapsed\n", seconds);
+}
+
+void print_stat(const struct stat_report *report, double seconds)
+{
+	events = report->events;
+	cgroups = report->cgroups;
+
+	if (options.format == FORMAT_TABLE)
+		print_table(&report->rows, seconds);
+	for (int i = 0; i < report->rows.count; i++) {
+		if (options.format == FORMAT_JSON)
+			print_json(report->rows.rows[i], seconds);
+		else if (options.format == FORMAT_CSV)
+			print_csv(report->rows.rows[i], seconds);
+	}
+}

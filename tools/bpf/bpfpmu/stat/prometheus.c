@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The file of --prometheus.  See prometheus.h. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+#include "stat/options.h"
+#include "stat/prometheus.h"
+
+enum metric { EVENTS, ENABLED, RUNNING, NR_METRICS };
+
+static const struct {
+	const char *name, *help;
+} metrics[NR_METRICS] = {
+	{ "bpfpmu_events_total", "Events counted, scaled where they were multiplexed." },
+	{ "bpfpmu_enabled_seconds_total", "CPU time in which the event was wanted." },
+	{ "bpfpmu_running_seconds_total", "CPU time in which the event had a counter." },
+};
+
+/* Since the start.  Each interval's count is scaled by itself, so that these only rise. */
+static struct stat_rows totals;
+static mode_t file_mode;
+
+/* The collector reads only *.prom, and so never this. */
+static FILE *open_temporary(const char *path, char **name)
+{
+	FILE *file = NULL;
+	int fd;
+
+	*name = format_string("%s.XXXXXX", path);
+	fd = mkstemp(*name);
+	if (fd >= 0 && !fchmod(fd, file_mode))
+		file = fdopen(fd, "w");
+	if (!file)
+		die(failure("cannot write to %s: %s\nIts directory must exist, and be writable.",
+			    path, strerror(errno)));
+	return file;
+}
+
+void check_prometheus(const char *path)
+{
+	mode_t mask = umask(0);
+	struct stat st;
+	char *name;
+
+	umask(mask);
+	file_mode = 0666 & ~mask;
+	if (!lstat(path, &st) && !S_ISREG(st.st_mode))
+		die(failure("%s is not a regular file, and --prometheus would replace it\n"
+			    "Name a file, such as bpfpmu.prom in the collector's directory.",
+			    path));
+	fclose(open_temporary(path, &name));
+	unlink(name);
+}
+
+static void put_label(FILE *file, const char *before, const char *text)
+{
+	char *escaped = for_terminal(text);
+
+	fprintf(file, "%s=\"", before);
+	for (const char *c = escaped; *c; c++)
+		fprintf(file, strchr("\"\\", *c) ? "\\%c" : "%c", *c);
+	fputc('"', file);
+	free(escaped);
+}
+
+static void put_sample(FILE *file, enum metric metric, const struct stat_report *report,
+		       const struct stat_row *row, int event)
+{
+	const struct stat_sum *sum = &row->sums[event];
+	const struct stat_row_key *key = &row->key;
+
+	fputs(metrics[metric].name, file);
+	put_label(file, "{event", report->events->events[event].name);
+	if (report->cgroups->count)
+		put_label(file, ",cgroup", report->cgroups->names[key->cgroup]);
+	if (stat_options.per_cpu)
+		fprintf(file, ",cpu=\"%d\"", key->cpu);
+	if (key->pid != STAT_NO_PID)
+		fprintf(file, ",pid=\"%d\"", key->pid);
+	if (key->pid != STAT_NO_PID && stat_options.split == SPLIT_THREAD)
+		fprintf(file, ",tid=\"%d\"", key->tid);
+	if (stat_options.split)
+		put_label(file, ",comm", row_comm(row));
+
+	if (metric == EVENTS)
+		fprintf(file, "} %llu\n", sum->count);
+	else
+		fprintf(file, "} %.9f\n",
+			(metric == ENABLED ? sum->enabled : running_time(sum)) / 1e9);
+}
+
+/* Two tasks with one id would be one series, so the totals do without start times. */
+static void add_rows(const struct stat_rows *rows, bool scale, bool only_alive)
+{
+	for (int i = 0; i < rows->count; i++) {
+		const struct stat_row *row = rows->rows[i];
+		struct stat_row_key key = row->key;
+		struct stat_row *total;
+
+		if (only_alive && key.tid > 0 && kill(key.tid, 0) && errno == ESRCH)
+			continue;
+
+		key.start_time = 0;
+		total = row_of(&totals, key);
+		memcpy(total->comm, row->comm, sizeof(row->comm));
+		for (int event = 0; event < rows->nr_events; event++) {
+			struct stat_sum sum = row->sums[event];
+
+			if (scale)
+				sum.count = scaled_count(&sum);
+			add_sum(&total->sums[event], &sum);
+		}
+	}
+}
+
+/* A task that has ended is in one more file, and then goes. */
+static void forget_ended_tasks(void)
+{
+	struct stat_rows old = totals;
+
+	totals = (struct stat_rows){ .nr_events = old.nr_events };
+	add_rows(&old, false, true);
+	clear_rows(&old);
+}
+
+void write_prometheus(const char *path, const struct stat_report *report)
+{
+	char *name;
+	FILE *file = open_temporary(path, &name);
+
+	totals.nr_events = report->rows.nr_events;
+	add_rows(&report->rows, true, false);
+
+	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
+		fprintf(file, "# HELP %s %s\n# TYPE %s counter\n", metrics[metric].name,
+			metrics[metric].help, metrics[metric].name);
+		for (int i = 0; i < totals.count; i++) {
+			for (int event = 0; event < totals.nr_events; event++) {
+				if (metric != EVENTS || is_counted(totals.rows[i], event))
+					put_sample(file, metric, report, totals.rows[i], event);
+			}
+		}
+	}
+
+	if (fflush(file) || ferror(file) || fclose(file) || rename(name, path)) {
+		int error = errno;
+
+		unlink(name);
+		die(failure("cannot write to %s: %s", path, strerror(error)));
+	}
+	free(name);
+	forget_ended_tasks();
+}

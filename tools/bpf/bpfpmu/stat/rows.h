@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The rows of "bpfpmu stat": what each task, CPU or cgroup has counted. */
+#ifndef BPFPMU_STAT_ROWS_H
+#define BPFPMU_STAT_ROWS_H
+
+#include "lib/events.h"
+#include "stat/stat.h"
+
+#define ANY	(-1)
+
+struct stat_row_key {
+	int cgroup;
+	int cpu;		/* or ANY */
+	int pid, tid;		/* STAT_NO_PID for the tasks that have no row of their own */
+	__u64 start_time;
+};
+
+struct stat_row {
+	struct stat_row_key key;
+	char comm[STAT_COMM_SIZE];
+	struct stat_sum sums[];	/* for each event */
+};
+
+/* Zero it, and set @nr_events. */
+struct stat_rows {
+	int nr_events;
+	struct stat_row **rows;
+	int count;
+	void *tree;
+};
+
+/* Adds the row if it is new. */
+struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key);
+
+/* By cgroup, then CPU, then the first event's count, downwards. */
+void sort_rows(struct stat_rows *rows);
+
+void clear_rows(struct stat_rows *rows);
+
+void add_sum(struct stat_sum *sum, const struct stat_sum *more);
+
+/* The time for which the event had a counter. */
+__u64 running_time(const struct stat_sum *sum);
+
+/* The count, scaled up to all of the time. */
+__u64 scaled_count(const struct stat_sum *sum);
+
+#endif /* BPFPMU_STAT_ROWS_H */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The CPUs' recorder of branches.  These functions exit if they fail. */
+#ifndef BPFPMU_WHY_RECORDER_H
+#define BPFPMU_WHY_RECORDER_H
+
+#include "lib/counters.h"
+
+/* From the kinds of --branches to PERF_SAMPLE_BRANCH_*. */
+__u64 parse_branches(const char *text);
+
+const struct counter *start_recorder(__u64 filter);
+
+#endif /* BPFPMU_WHY_RECORDER_H */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bpfpmu why: when a function returns an error, count the branches that led there. */
+#include <linux/perf_event.h>
+
+#include "bpf/follow.bpf.h"
+
+#include "bpf/at_probe.h"
+#include "why/why.h"
+
+struct scratch {
+	struct perf_branch_entry entries[MAX_BRANCHES];
+	struct failure failure;
+};
+
+/* The kernel does not run one fexit program twice at once on a CPU. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct scratch);
+} scratches SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_PATHS);
+	__type(key, __u64);
+	__type(value, struct failure);
+} failures SEC(".maps");
+
+struct why_settings set SEC(".rodata.why");
+struct why_totals totals;
+
+static __always_inline __u64 mix(__u64 hash, __u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+static void record(struct scratch *scratch, long size, long error)
+{
+	struct failure *failure = &scratch->failure, *known;
+	__u64 hash = mix(0, error);
+
+	failure->nr_branches = (__u64)size / sizeof(*scratch->entries);
+	for (int i = 0; i < MAX_BRANCHES; i++) {
+		failure->branches[i].from = scratch->entries[i].from;
+		failure->branches[i].to = scratch->entries[i].to;
+		hash = mix(mix(hash, failure->branches[i].from), failure->branches[i].to);
+	}
+
+	known = bpf_map_lookup_elem(&failures, &hash);
+	if (!known) {
+		failure->count = 0;
+		failure->error = error;
+		bpf_get_current_comm(failure->comm, sizeof(failure->comm));
+		bpf_map_update_elem(&failures, &hash, failure, BPF_NOEXIST);
+		known = bpf_map_lookup_elem(&failures, &hash);
+	}
+	__sync_fetch_and_add(known ? &known->count : &totals.no_room, 1);
+}
+
+SEC("fexit")
+int on_return(void *ctx)
+{
+	struct scratch *scratch;
+	long size = 0, error;
+	__u32 zero = 0;
+	__u64 value;
+
+	scratch = bpf_map_lookup_elem(&scratches, &zero);
+	if (!scratch)
+		return 0;
+
+	/* Unless the probe has stopped the recorder, each branch from here on costs one. */
+	if (!set.at_probe)
+		size = bpf_get_branch_snapshot(scratch->entries, sizeof(scratch->entries), 0);
+
+	if (!is_followed(bpf_get_current_task_btf()) || !on_wanted_cpu())
+		return 0;
+	__sync_fetch_and_add(&totals.calls, 1);
+
+	bpf_get_func_ret(ctx, &value);
+	error = set.returns_int ? -(long)(int)value : -(long)value;
+	if (error <= 0 || error > MAX_ERRNO || (set.only_error && error != set.only_error))
+		return 0;
+
+	if (set.at_probe)
+		size = bpf_get_branch_snapshot(scratch->entries, sizeof(scratch->entries),
+					       AT_PROBE);
+	if (size < 0)
+		__sync_fetch_and_add(&totals.no_snapshot, 1);
+	else
+		record(scratch, size, error);
+	return 0;
+}
+
+char LICENSE[] SEC("license") = "GPL";
