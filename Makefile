@@ -4,13 +4,12 @@
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 .NOTPARALLEL:
 
-TOP := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
-SCRIPTS := $(TOP)scripts
-
-# These go to the guest as typed: make does not expand their "$".
-override CMD := $(value CMD)
-override APPEND := $(value APPEND)
-export CMD APPEND
+# A path or a command may hold any character.  So none is ever part of a recipe, and the
+# scripts get the variables as they were typed: make does not expand their "$".
+$(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))), \
+	$(eval override export $(name) := $$(value $(name)))))
+override export THIS_MAKEFILE := $(value MAKEFILE_LIST)
+override SCRIPTS := "$$(realpath -m -- "$${THIS_MAKEFILE\# }/../scripts")"
 
 define HELP
 Commands:
@@ -37,12 +36,14 @@ Variables:
   PMU=off|dead                 none, or one that counts nothing
   ACCEL=tcg|icount|kvm         icount: time goes by instructions; kvm: the host's PMU
   TIMEOUT=SECONDS              how long the guest may run (600)
+  GUEST_RM=1                   let the guest remove files that it did not make
   LINUX=PATH                   your own Linux 6.12.y, tree or tarball
   QEMU_SRC=PATH                your own QEMU 7.2.y, tree or tarball
   IMAGE=FILE [INITRD=FILE]     with make guest: boot a kernel of your own
   PREFIX=DIR DESTDIR=DIR       with make install (/usr/local)
   JOBS=N                       parallel jobs (one per CPU)
   SUITES='...'                 with make test: only these of tests/host/ and tests/guest/
+  TESTS=REGEX                  with SUITES: only the tests whose names match
   SIGNOFF=1                    with make series: add your Signed-off-by
 endef
 export HELP
@@ -88,7 +89,7 @@ save:
 
 test test-full:
 	@$(SCRIPTS)/build/deps.sh $@
-	@$(TOP)tests/run.sh $@
+	@$(SCRIPTS)/../tests/run.sh $@
 
 packages:
 	@$(SCRIPTS)/guest.sh --check
@@ -99,8 +100,7 @@ x86-only:
 		"error: ARCH=arm64 is only for make run, guest, image and test" "  Leave it out."; exit 1; }
 
 clean:
-	@$(RM) -r $(addprefix $(TOP)build/,arm64 bench bin deb logs obj other programs qemu/obj \
-		series stock/obj tests)
+	@$(SCRIPTS)/build/clean.sh
 
 .PHONY: help run guest bench guest-parts image install install-tool install-emulator deb
 .PHONY: tree series save test test-full packages x86-only clean

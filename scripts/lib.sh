@@ -6,8 +6,10 @@
 set -euo pipefail
 shopt -s nullglob inherit_errexit
 
-TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-BUILD=$TOP/build
+# Not by "$(pwd)", which would drop a newline from the end of the name.
+unset CDPATH
+IFS= read -r -d '' TOP < <(realpath -z -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
+IFS= read -r -d '' BUILD < <(realpath -zm -- "$TOP/build")
 TREE=$BUILD/linux
 JOBS=${JOBS:-$(nproc)}
 CLANG=${CLANG:-clang-19}
@@ -32,7 +34,12 @@ export CCACHE_DEPEND=1
 
 # Our make's variables mean other things to Kbuild, and git's must not leak
 # from a hook of the outer repository.
-unset ARCH MAKEFLAGS MAKELEVEL MFLAGS GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+unset ARCH MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE \
+	GIT_COMMON_DIR GIT_OBJECT_DIRECTORY
+# These would have Linux's Makefiles write to the user's own tree or configuration.
+unset O OUTPUT KBUILD_OUTPUT KBUILD_EXTMOD KCONFIG_CONFIG KCONFIG_AUTOCONFIG KCONFIG_AUTOHEADER \
+	KCONFIG_ALLCONFIG
+export -n DESTDIR PREFIX
 
 say() {
 	printf '%s\n' "$@" >&2
@@ -65,7 +72,7 @@ show_progress() {
 		((now >= every)) || continue
 		[ -t 2 ] || every=$((every + 60))
 		printf "    %d:%02d  %.66s$end" $((now / 60)) $((now % 60)) \
-			"$(tail -n 1 "$log")" >&2
+			"$(basename "$log" .log): $(tail -n 1 "$log")" >&2
 	done
 }
 
@@ -130,8 +137,17 @@ keep() {
 	mv -T "$new" "$2" || rm -r "$new"
 }
 
+# Left to search for the repository, git could find this one instead.
 linux_git() {
-	git -C "$TREE" "$@"
+	git -C "$TREE" --git-dir=.git -c core.hooksPath=/dev/null "$@"
+}
+
+# For "git ls-files": what editors, patch and Python leave in a source tree.
+LITTER=(-x '*~' -x '.*.sw?' -x '*.orig' -x '*.rej' -x __pycache__)
+
+# The untracked files of build/linux.  Debian's .gitignore would hide every directory.
+new_in_tree() {
+	linux_git ls-files --others --exclude-standard -x '!/*/' "${LITTER[@]}" "$@"
 }
 
 # A digest of what build/linux holds under some top-level names, with any edits.
@@ -139,6 +155,8 @@ tree_key() {
 	{
 		linux_git ls-tree HEAD -- "$@"
 		linux_git diff HEAD -- "$@"
+		new_in_tree -z -- "$@" | sed -z '\|/$|d' |
+			(cd "$TREE" && xargs -0r sha256sum --)
 	} | digest
 }
 
@@ -178,22 +196,38 @@ kbuild() {
 }
 
 # private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It
-# needs no root, and leaves the system's alone.
+# needs no root, and leaves the system's alone, as do the hooks that it does not run.
 private_apt() {
 	mkdir -p "$1"/{lists,cache/archives}/partial
-	apt-get -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Debug::NoLocking=1 \
+	printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke{,-Success} >"$1/no-hooks"
+	apt-get -c "$1/no-hooks" \
+		-o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Debug::NoLocking=1 \
 		-o "APT::Sandbox::User=$(id -un)" "${@:2}"
 }
 
-# unpack TARBALL DIRECTORY, without the archive's top directory.
+# unpack TARBALL DIRECTORY [TAR-OPTION...], without the archive's top directory.
 unpack() {
 	rm -rf "$2"
 	mkdir -p "$2"
-	tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner
+	tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner "${@:3}"
 }
 
-[[ $TOP != *[[:space:]:]* ]] ||
-	die "Linux cannot be built under a path with a space or a colon: $TOP" \
-		"Move the checkout."
+# Linux's Makefiles hand paths to the shell as they are, also after "rm -rf".
+special='[][[:space:][:cntrl:]!"#$%&'\''()*:;<>?\^`{|}]'
+for path in "$TOP" "$BUILD"; do
+	[[ -n ${any_path:-} || ! $path =~ $special ]] ||
+		die "Linux cannot be built under a path with a space or such punctuation: $path" \
+			"Move the checkout to a path of letters, digits and . _ - + @"
+done
+unset path special
+
+# build/ may be a link to a larger disk, but not to where the user has a bin/ or a linux/.
+if [[ -L $TOP/build && ! -e $BUILD/.bpf-pmu ]]; then
+	[[ -d $TREE/.git/bpf-pmu ||
+	   -d $BUILD && -z $(find "$BUILD" -mindepth 1 -maxdepth 1 ! -name lost+found) ]] ||
+		die "build is a link to $BUILD, which is not an empty directory" \
+			"Link it to one that is."
+	touch "$BUILD/.bpf-pmu"
+fi
 [[ $GUEST_ARCH =~ ^(x86_64|arm64)$ ]] || die "ARCH=$GUEST_ARCH is not one of x86_64 and arm64"
 need_number JOBS "$JOBS" 1 4096

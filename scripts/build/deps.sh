@@ -61,11 +61,12 @@ if [ "$(id -u)" != 0 ]; then
 			"As root, run: apt-get install --no-install-recommends ${missing[*]}"
 fi
 
+# Only that: apt may remove nothing to make room, and no service is restarted.
 install_missing() {
 	# One unreachable repository need not be the end.
 	"${as_root[@]}" apt-get update || true
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y --no-remove --no-install-recommends "${missing[@]}"
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+		apt-get install -y --no-remove --no-upgrade --no-install-recommends "${missing[@]}"
 }
 
 step packages "Installing ${missing[*]}" install_missing

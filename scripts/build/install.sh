@@ -5,8 +5,15 @@
 . "$(dirname "$0")/../lib.sh"
 
 prefix=${PREFIX-/usr/local}
-[[ $prefix = /* || -z $prefix ]] || die "PREFIX=$prefix is not an absolute path"
-destdir=${DESTDIR:+$(realpath -m "$DESTDIR")}
+destdir=${DESTDIR:-}
+# As in PREFIX=$MISSPELT.
+[ -n "$destdir$prefix" ] || die "PREFIX is empty" "To install in /bin and /sbin, give PREFIX=/."
+[[ $prefix = /* || -z $prefix ]] ||
+	die "PREFIX=$prefix is not an absolute path" "Spell it out, from the first \"/\"."
+[[ -z $destdir || $prefix/ != */../* ]] ||
+	die "PREFIX=$prefix could lead out of DESTDIR" "Spell it without \"..\"."
+[[ $destdir != [~]* ]] || die "the shell did not expand DESTDIR=$destdir" "Write \$HOME for \"~\"."
+[[ $destdir = /* || -z $destdir ]] || destdir=$PWD/$destdir
 root=$destdir$prefix
 
 if ! mkdir -p "$root/" || [ ! -w "$root/" ]; then
@@ -23,15 +30,15 @@ install_tool() {
 		O="$BUILD/programs/bpfpmu" CLANG="$CLANG" BPFTOOL="$BUILD/programs/bpftool/bpftool" \
 		BPF_TOOLS="$BUILD/programs/bpf-tools" DESTDIR="$stage" PREFIX= install
 	while read -r mode file; do
-		install -D -m "$mode" "$stage/$file" "$root/$file"
+		install -DT -m "$mode" "$stage/$file" "$root/$file"
 	done < <(find "$stage" -type f -printf '%m %P\n')
 	say "==> Installed $root/sbin/bpfpmu"
 }
 
 install_emulator() {
 	"$TOP/scripts/build/qemu.sh"
-	install -D -s "$BUILD/qemu/obj/qemu-system-x86_64" "$root/libexec/bpf-pmu/qemu-system-x86_64"
-	install -D "$TOP/qemu/qemu-pmu" "$root/bin/qemu-pmu"
+	install -DT -s "$BUILD/qemu/obj/qemu-system-x86_64" "$root/libexec/bpf-pmu/qemu-system-x86_64"
+	install -DT "$TOP/qemu/qemu-pmu" "$root/bin/qemu-pmu"
 	say "==> Installed $root/bin/qemu-pmu"
 }
 

@@ -1,0 +1,81 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Installing what is missing.  apt is the real one, in a root of its own and with no dpkg.
+. "$(dirname "$0")/../lib/suite.sh"
+
+# program NAME COMMAND
+program() {
+	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+	chmod +x "bin/$1"
+}
+
+# A machine that has next to nothing.
+start() {
+	local tool
+
+	rm -rf "$WORK/root"
+	mkdir -p "$WORK/root"/{bin,scripts/build}
+	cd "$WORK/root"
+	cp "$TOP/scripts/lib.sh" scripts
+	cp "$TOP/scripts/build/deps.sh" scripts/build
+	for tool in dirname env mkdir nproc realpath sleep tail; do
+		ln -s "$(command -v $tool)" bin
+	done
+}
+
+deps() {
+	PATH=$WORK/root/bin scripts/build/deps.sh "$@"
+}
+
+# start_with_apt FIELD: its archive has all that is missing, and bison has that field.
+start_with_apt() {
+	local package
+
+	start
+	mkdir -p archive etc/apt/{apt.conf,preferences}.d var/{lib,cache,log}/apt
+	expect 1 deps test-full
+	echo >archive/any.deb
+	for package in $(tail -n 2 <<<"$err" | head -n 1); do
+		printf '%s\n' "Package: $package" 'Version: 1' 'Architecture: all' \
+			'Filename: any.deb' 'Size: 1' "SHA256: $(digest <archive/any.deb)"
+		[ "$package" != bison ] || echo "$1"
+		echo
+	done >archive/Packages
+	echo "deb [trusted=yes] file:$PWD/archive ./" >etc/apt/sources.list
+	printf '%s\n' 'Package: busybox' 'Status: install ok installed' 'Version: 1' \
+		'Architecture: all' >status
+	printf '%s;\n' "Dir \"$PWD\"" "Dir::State::Status \"$PWD/status\"" 'APT::Get::Simulate "true"' \
+		'Dir::Bin::dpkg "/bin/false"' "APT::Sandbox::User \"$(id -un)\"" >apt.conf
+
+	program apt-get "PATH=/usr/bin:/bin APT_CONFIG=$PWD/apt.conf exec apt-get \"\$@\""
+	program id 'echo 0'
+}
+
+test_what_is_missing_is_installed() {
+	start_with_apt 'Priority: optional'
+	deps test-full
+	has "$(<build/logs/packages.log)" '^Inst bison '
+	lacks "$(<build/logs/packages.log)" busybox
+}
+
+test_no_package_is_removed_to_make_room() {
+	start_with_apt 'Conflicts: busybox'
+	expect 1 deps test-full
+	has "$err" 'remove is disabled'
+}
+
+test_missing_packages_are_listed() {
+	start
+	expect 1 deps
+	has "$err" 'no apt'
+	has "$err" ' bison .* clang-19 '
+
+	# With apt, but as a user who has no sudo.
+	program apt-get false
+	program id 'echo 1000'
+	expect 1 deps
+	has "$err" 'As root, run: apt-get install .* bison '
+}
+
+export LC_ALL=C
+check_all
