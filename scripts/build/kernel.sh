@@ -20,7 +20,9 @@ check_out_stock() {
 		linux_git worktree add -f -f --detach "$source" stock
 		touch "$source.complete"
 	fi
-	git -C "$source" checkout -f --detach stock
+	git -C "$source" checkout --detach stock ||
+		die "${source#"$TOP"/} has edits that a new stock kernel would replace" \
+			"Copy them elsewhere, and remove $source.complete."
 }
 
 # The fragments' settings, a later one overriding an earlier.

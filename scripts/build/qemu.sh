@@ -33,6 +33,7 @@ fetch_package() {
 }
 
 fetch() {
+	rm -f "$dir/source.stamp"
 	rm -rf "$dir"
 	mkdir -p "$dir"
 	if [ -z "${QEMU_SRC:-}" ]; then
@@ -50,31 +51,68 @@ fetch() {
 		die "the PMU needs QEMU 7.2, and this source is $(cat "$src/VERSION" 2>/dev/null || echo "not QEMU")" \
 			"Set QEMU_SRC= to a tree or tarball of the latest QEMU 7.2.y."
 
-	# An index of the pristine files, to diff the hooks against.
 	git init -q "$dir/pristine"
-	qemu_git add -f hw/i386 hw/intc include/hw/i386 target/i386
+	index_files
 }
 
 qemu_git() {
 	git -C "$src" --git-dir="$dir/pristine/.git" --work-tree=. "$@"
 }
 
+# index_files [FIND-TEST...]: note them as pristine, to diff the hooks against.
+index_files() {
+	(cd "$src" && find . -name .git -prune -o ! -type d "$@" -printf '%P\0') |
+		qemu_git -c core.compression=0 -c core.fsync=none update-index -z --add --stdin
+}
+
 current_hooks() {
 	qemu_git diff-files -p | sed '/^index /d'
 }
 
+# A source with no hooks at all holds no work either.
 hooks_were_edited() {
-	[ -e "$dir/hooks.applied" ] && ! current_hooks | cmp -s - "$dir/hooks.applied"
+	local now
+
+	now=$(current_hooks)
+	[[ -n $now && $now != "$(<"$hooks")" && $now != "$(cat "$dir/hooks.applied" 2>/dev/null)" ]]
 }
 
-apply_hooks() {
-	! is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")" || return 0
-	! hooks_were_edited ||
-		die "QEMU's hooks have changed both in qemu/hooks.patch and in build/qemu/src" \
-			"Undo one of the two changes."
+refuse_both_sides() {
+	die "QEMU's hooks have changed both in qemu/hooks.patch and in build/qemu/src" \
+		"Undo one of the two changes."
+}
 
-	rm -f "$dir"/hooks.{stamp,applied}
+# refuse_new_files DIRECTORY: hooks.patch holds none.  "sed -i" on a link of ours makes one.
+refuse_new_files() {
+	local file new=()
+
+	while IFS= read -r -d '' file; do
+		[[ $file = "$ours"/* && -L $src/$file ]] || new+=("  $file")
+	done < <(qemu_git ls-files -z --others "${LITTER[@]}" -- "$1")
+	[ ${#new[@]} = 0 ] ||
+		die "build/qemu/src has files that this repository lacks:" "${new[@]}" \
+			"Move each to qemu/$ours/, or out of build/."
+}
+
+refuse_any_new_files() {
+	# The index of an earlier release has only the directories that have hooks.
+	[ -n "$(qemu_git ls-files VERSION)" ] ||
+		index_files ! -newer "$dir/source.stamp"
+	refuse_new_files .
+}
+
+# If they do not apply, the user can put them in by hand and save.
+apply_hooks() {
+	if is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")"; then
+		[ ! -e "$dir/hooks.applied" ] || return 0
+		! hooks_were_edited ||
+			die "build/qemu/src has hooks that are not saved" "Run \"make save\"."
+	fi
+	! hooks_were_edited || refuse_both_sides
+
 	qemu_git checkout -q -- .
+	rm -f "$dir/hooks.applied"
+	digest <"$hooks" >"$dir/hooks.stamp"
 	qemu_git apply "$hooks" ||
 		die "qemu/hooks.patch does not apply to QEMU $(<"$src/VERSION")" \
 			"Set QEMU_SRC= to a tree or tarball of the latest QEMU 7.2.y."
@@ -87,11 +125,12 @@ note_hooks() {
 }
 
 save_hooks() {
+	[ -e "$dir/source.stamp" ] || return 0
+	refuse_any_new_files
 	hooks_were_edited || return 0
-	is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")" ||
-		die "QEMU's hooks have changed both in qemu/hooks.patch and in build/qemu/src" \
-			"Undo one of the two changes."
-	current_hooks >"$hooks"
+	is_stamped "$dir/hooks.stamp" "$(digest <"$hooks")" || refuse_both_sides
+	current_hooks >"$hooks.saving~"
+	mv "$hooks.saving~" "$hooks"
 	note_hooks
 	say "==> Saved qemu/hooks.patch"
 }
@@ -128,12 +167,17 @@ if [ -n "${QEMU_SRC:-}" ]; then
 		! -type d -printf '%p %s %T@\n' | digest)
 fi
 if ! is_stamped "$dir/source.stamp" "$origin"; then
-	! hooks_were_edited ||
-		die "build/qemu/src has edits that a new source would replace" "Run \"make save\"."
+	if [ -e "$dir/source.stamp" ]; then
+		refuse_any_new_files
+		! hooks_were_edited ||
+			die "build/qemu/src has edits that a new source would replace" \
+				"Run \"make save\"."
+	fi
 	step qemu-source "Getting QEMU's source" fetch
 	echo "$origin" >"$dir/source.stamp"
 fi
 
+refuse_new_files $ours
 apply_hooks
 # Links, so that there is only one copy of our files to edit.
 mkdir -p "$src/$ours"

@@ -4,6 +4,7 @@
 # is only read.
 . "$(dirname "$0")/lib.sh"
 
+scratch=$BUILD/import
 source=${LINUX:-/usr/src/linux-source-6.12.tar.xz}
 [ -e "$source" ] ||
 	die "there is no Linux source at $source" \
@@ -21,7 +22,8 @@ list_files() {
 	fi
 }
 
-import_directory() {
+# commit_directory DIRECTORY INDEX: make its files the commit "import" of $TREE.
+commit_directory() {
 	local tree commit
 
 	grep -qs '^PATCHLEVEL = ' "$1/Makefile" ||
@@ -30,37 +32,67 @@ import_directory() {
 	[ -e "$1/.git" ] || [ ! -e "$1/.config" ] ||
 		die "$source has been built in" "Run \"make mrproper\" in a copy of it."
 
-	export GIT_INDEX_FILE=$STATE/import-index
-	rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"
-	list_files "$1" | git -C "$1" --git-dir="$TREE/.git" --work-tree=. \
+	rm -f "$2" "$2.lock"
+	list_files "$1" | GIT_INDEX_FILE=$2 git -C "$1" --git-dir="$TREE/.git" --work-tree=. \
 		-c core.compression=0 -c core.fsync=none \
 		update-index -z --add --remove --stdin
-	tree=$(linux_git write-tree)
+	tree=$(GIT_INDEX_FILE=$2 linux_git write-tree)
 	commit=$(echo "Linux $(version_of "$tree")" | commit_tree "$tree")
 	linux_git update-ref refs/tags/import "$commit"
 }
 
-import_tarball() {
-	unpack "$source" "$BUILD/import"
-	import_directory "$BUILD/import"
-	rm -rf "$BUILD/import"
+# The files get the time of now, so that Kbuild trusts no object of another Linux.
+import_source() {
+	if [ -d "$source" ]; then
+		commit_directory "$source" "$1"
+	else
+		unpack "$source" "$scratch/files" --touch
+		commit_directory "$scratch/files" "$1"
+	fi
 }
 
-lock_build
-if [ ! -d "$STATE" ]; then
+import_again() {
+	import_source "$STATE/import-index"
+	rm -rf "$scratch"
+}
+
+# build/linux appears complete or not at all, so all that differs in it is the user's work.
+create_tree() {
+	local TREE=$scratch/linux
+
+	rm -rf "$scratch"
 	git init -q -b series "$TREE"
 	# Repacking 1.5 GB behind the user's back would be no favour.
 	linux_git config gc.auto 0
 	linux_git config core.autocrlf false
-	mkdir "$STATE"
+	# The files are about to be moved.
+	linux_git config core.trustctime false
+	mkdir "$TREE/.git/bpf-pmu"
+
+	import_source "$TREE/.git/index"
+	if [ -d "$source" ]; then
+		linux_git checkout-index -a -u
+	else
+		find "$scratch/files" -mindepth 1 -maxdepth 1 ! -name .git -exec mv -t "$TREE" {} +
+	fi
+	linux_git update-ref refs/heads/series import
+	linux_git update-ref refs/tags/built import
+	mv -T "$TREE" "$BUILD/linux"
+	rm -rf "$scratch"
+}
+
+lock_build
+if [[ ! -e $TREE && ! -L $TREE ]]; then
+	import=create_tree
+elif [[ -d $STATE && -n $(ref built) ]]; then
+	import=import_again
+else
+	die "build/linux is not a tree that \"make tree\" has made" \
+		"Move it out of build/.  To build from it, name it with LINUX=."
 fi
 
 key=$(find "$source" -name .git -prune -o ! -type d -printf '%p %s %T@\n' | digest)
-if is_stamped "$STATE/import" "$key"; then
-	exit 0
-elif [ -d "$source" ]; then
-	step import "Importing $source" import_directory "$source"
-else
-	step import "Importing $source" import_tarball
+if ! is_stamped "$STATE/import" "$key"; then
+	step import "Importing $source" $import
+	echo "$key" >"$STATE/import"
 fi
-echo "$key" >"$STATE/import"

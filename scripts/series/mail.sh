@@ -23,6 +23,7 @@ lock_build
 "$TOP/scripts/series/tree.sh"
 ! tree_has_unsaved_work ||
 	die "build/linux has work that is not saved" "Commit it there and run \"make save\"."
+refuse_new_files
 
 version=$(version_of base)
 rm -rf "$out"

@@ -108,6 +108,7 @@ make_commits() {
 lock_build
 "$TOP/scripts/series/import.sh"
 refuse_during_rebase
+undo_checkout
 
 key=$({
 	ref import
@@ -118,10 +119,11 @@ key=$({
 # While this side is unchanged, work in build/linux is built as it stands.
 ! is_stamped "$STATE/inputs" "$key" || exit 0
 
-if [ ! -e "$STATE/checking-out" ] && tree_has_unsaved_work; then
+if tree_has_unsaved_work; then
 	die "the series has changed both here and in build/linux" \
-		"To keep the work in build/linux, commit it there and run \"make save\"." \
-		"To drop it, run \"git -C build/linux reset --hard built\"."
+		"To keep the work in build/linux, commit it there on the branch \"series\"," \
+		"and run \"make save\"." \
+		"To drop it, run \"git -C build/linux checkout -f -B series built\"."
 fi
 
 check_owners
@@ -129,13 +131,16 @@ commits=$(make_commits)
 read -r tip stock <<<"$commits"
 
 say "==> Applying ${#patches[@]} patches to Linux $(version_of import)"
-# What an interrupted checkout leaves is not the user's work.
-[ ! -e "$STATE/checking-out" ] || rm -f "$TREE/.git/index.lock"
-touch "$STATE/checking-out"
-linux_git checkout -q -f -B series "$tip"
+rm -f "$STATE/inputs"
+echo "$tip" >"$STATE/checking-out"
+if ! linux_git checkout -q --no-overwrite-ignore -B series "$tip"; then
+	undo_checkout
+	die "git could not bring build/linux up to date, for the reason above" \
+		"If it names files of yours, move them away."
+fi
 linux_git update-ref refs/tags/base import
 linux_git update-ref refs/tags/stock "$stock"
 linux_git update-ref refs/tags/built "$tip"
 patches_key >"$STATE/patches"
-echo "$key" >"$STATE/inputs"
 rm "$STATE/checking-out"
+echo "$key" >"$STATE/inputs"
