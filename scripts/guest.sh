@@ -11,6 +11,7 @@
 # Anchored, as the list of the CPU's weaknesses has a "WARNING:" too.
 readonly SPLAT='(^|] )WARNING:|BUG:|Oops|Kernel panic|Call Trace:|INFO: .*(stall|blocked)|unchecked MSR|NMI received for unknown'
 
+(($# <= 1)) || die "the command is more than one argument" "Put all of it in quotes."
 command=${1:-}
 name=$(kernel_name)
 image=${IMAGE:-$(kernel_image "$name")}
@@ -80,6 +81,17 @@ for file in ${IMAGE:+"$IMAGE"} ${INITRD:+"$INITRD"}; do
 done
 machine+=(${INITRD:+-initrd "$INITRD"})
 
+[[ ${GUEST_RM:-0} = [01] ]] || die "GUEST_RM=$GUEST_RM is neither 0 nor 1"
+
+cd -P .
+case $PWD/ in
+/dev/shm/*) ;;
+/proc/* | /sys/* | /dev/* | /run/)
+	die "a guest in $PWD would have the host's in place of its own" \
+		"Start it from another directory."
+	;;
+esac
+
 # The Makefile checks the variables before it spends minutes on a build.
 [ "$command" != --check ] || exit 0
 
@@ -120,24 +132,44 @@ share() {
 }
 
 share root "$GUEST_ROOT" readonly=on
-share cwd "$(pwd -P)"
 share io "$io"
+# Any program that believes itself in a guest would write to the host's /etc and /var.
+[ "$PWD" = / ] || share cwd .
+
+if [ "${GUEST_RM:-0}" = 0 ]; then
+	gcc -shared -fPIC -D_GNU_SOURCE -Wall -Wextra "$TOP/scripts/guest/guard.c" -o "$io/guard.so"
+	launch=(env "LD_PRELOAD=$io/guard.so" "$qemu")
+else
+	launch=("$qemu")
+	touch "$io/unguarded"
+fi
 
 # A root of its own has nothing of the host's, and the guest cannot write to it.
 if [ "$GUEST_ROOT" != / ]; then
-	mkdir -p "$GUEST_ROOT$TOP" "$GUEST_ROOT$(pwd -P)"
+	mkdir -p "$GUEST_ROOT$TOP" "$GUEST_ROOT$PWD"
 	cmp -s "$TOP/scripts/guest/init.sh" "$GUEST_ROOT/init" ||
 		cp "$TOP/scripts/guest/init.sh" "$GUEST_ROOT/init"
 	share top "$TOP" readonly=on
 	echo "$TOP" >"$io/top"
+else
+	share live / readonly=on
 fi
 
+# These are large, and a command runs them again and again.  In a shell, the user may
+# want what the host has rebuilt meanwhile.
+cached=0
+for dir in ${command:+"$OUT/programs" "$(kernel_dir "$name")"}; do
+	[[ -d $dir && $PWD/ != "$dir"/* ]] || continue
+	share cached$((++cached)) "$dir" readonly=on
+	echo "cached$cached $dir" >>"$io/cached"
+done
+
 printf '%s' "$command" >"$io/command"
-pwd -P >"$io/cwd"
+printf '%s\0' "$PWD" >"$io/cwd"
 echo "$OUT/bin" >"$io/path"
 [ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
-touch "$io"/{stdout,stderr,console}
+touch "$io"/{stdout,stderr,console,cached}
 
 append+=" loglevel=5 oops=panic panic=-1 ro root=root rootfstype=9p"
 append+=" rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose ${APPEND:-}"
@@ -151,11 +183,11 @@ machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m "$me
 if [ -z "$command" ]; then
 	[ -t 0 ] || die "a shell in the guest needs a terminal" \
 		"To run a command, give CMD='...'."
-	"$qemu" "${machine[@]}" \
+	"${launch[@]}" "${machine[@]}" \
 		-chardev "stdio,id=console,signal=off,logfile=${io//,/,,}/console" ||
 		fail 125 "QEMU failed"
 else
-	"$qemu" "${machine[@]}" -chardev "file,id=console,path=${io//,/,,}/console" \
+	"${launch[@]}" "${machine[@]}" -chardev "file,id=console,path=${io//,/,,}/console" \
 		</dev/null >&2 &
 	pid=$!
 	tail -s 0.1 -c +1 -f --pid=$pid "$io/stdout" &

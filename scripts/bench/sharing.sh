@@ -8,7 +8,8 @@ readonly LOOP=1000000000 EVENTS=cycles:u,instructions:u
 perf=${1:-}
 shared=(bpfpmu stat) usual=(bpfpmu stat)
 [ -z "$perf" ] || shared=("$perf" stat --bpf-counters) usual=("$perf" stat)
-cd /tmp
+mkdir /run/bench
+cd /run/bench
 
 mkdir /sys/fs/cgroup/gauge
 coproc gauge { echo 0 >/sys/fs/cgroup/gauge/cgroup.procs && exec sharing switches 1; }

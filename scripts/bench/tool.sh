@@ -17,7 +17,7 @@ memory() {
 
 for times in 1 10; do
 	start=${EPOCHREALTIME/./}
-	exec 3< <(exec bpfpmu func -x, -I 500 -o /tmp/rows "${functions[@]}" 2>&1)
+	exec 3< <(exec bpfpmu func -x, -I 500 -o /run/rows "${functions[@]}" 2>&1)
 	tool=$!
 	read -r -u 3 line
 	[[ $line == *attached* ]] || { echo "$line" >&2; exit 1; }
@@ -32,5 +32,5 @@ for times in 1 10; do
 	kill -INT $tool
 	wait $tool
 	awk -F, -v name=func_calls_x$times '$2 == "\"__x64_sys_read\"" && $5 == "\"cycles\"" {
-		calls += $3 } END { print "count", name, calls }' /tmp/rows
+		calls += $3 } END { print "count", name, calls }' /run/rows
 done

@@ -13,34 +13,85 @@ fi
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 io=/run/guest
 
-# mount_share TAG DIRECTORY CACHE
-mount_share() {
-	mount -n -t 9p -o "trans=virtio,version=9p2000.L,msize=512000,cache=$3" "$1" "$2"
+readonly SHARE=trans=virtio,version=9p2000.L,msize=512000
+# The host changes its files while the guest runs, and the guest may die at any moment.
+# So reads and writes go straight through, and only what is mapped is cached.
+readonly LIVE=$SHARE,cache=mmap,directio
+
+# Mount what the input lists, as an fstab does.  A process is slow to start here.
+mount_all() {
+	local lines
+
+	mapfile -t lines
+	printf '%s\n' "${lines[@]}" >/run/fstab
+	mount -n -a -T /run/fstab
+}
+
+# Make each path an fstab's line that binds PREFIX/PATH to it: binds OPTIONS PREFIX PATH...
+binds() {
+	local path
+
+	for path in "${@:3}"; do
+		path=${path//\\/\\134} path=${path// /\\040}
+		path=${path//$'\t'/\\011} path=${path//$'\n'/\\012}
+		echo "$2$path $path none $1"
+	done
 }
 
 mount -n -t proc proc /proc
-mount -n -t sysfs sysfs /sys
 mount -n -t tmpfs tmpfs /run
-mkdir $io /run/tmp /run/tmp.work /dev/pts /dev/shm
-mount -n -t devpts devpts /dev/pts
-mount -n -t bpf bpf /sys/fs/bpf
-mount -n -t cgroup2 cgroup2 /sys/fs/cgroup
-mount -n -t debugfs debugfs /sys/kernel/debug
-mount -n -t tracefs tracefs /sys/kernel/tracing
+mkdir $io /run/{host,tmp,tmp.work} /dev/pts /dev/shm
+chmod 1777 /run/tmp /dev/shm
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
+mount_all <<-END
+	sysfs /sys sysfs
+	devpts /dev/pts devpts
+	bpf /sys/fs/bpf bpf
+	cgroup2 /sys/fs/cgroup cgroup2
+	debugfs /sys/kernel/debug debugfs
+	tracefs /sys/kernel/tracing tracefs
+	io $io 9p $SHARE,cache=none
+END
 
-# The host's /tmp shows through, but what the guest writes there stays here.
-chmod 1777 /run/tmp /dev/shm
-mount -n -t overlay -o lowerdir=/tmp,upperdir=/run/tmp,workdir=/run/tmp.work overlay /tmp
+# The root is cached, which suits only the system's own directories.
+users=()
+for path in /*; do
+	case $path in
+	/bin | /dev | /etc | /lib* | /proc | /run | /sbin | /sys | /usr) ;;
+	*) [[ -L $path || ! -d $path ]] || users+=("$path") ;;
+	esac
+done
+{
+	if [ ! -e $io/top ]; then
+		echo "live /run/host 9p ro,$LIVE"
+		binds bind /run/host "${users[@]}"
+	fi
+	# The host's /tmp shows through, but what the guest writes there stays here.
+	echo overlay /tmp overlay lowerdir=/tmp,upperdir=/run/tmp,workdir=/run/tmp.work
+	[ ! -e $io/top ] || echo "top $(<$io/top) 9p ro,$LIVE"
+} | mount_all
 
-mount_share io $io none
-[ ! -e $io/top ] || mount_share top "$(<$io/top)" loose
-cwd=$(<$io/cwd)
-mount_share cwd "$cwd" loose
-cd "$cwd"
+hidden=()
+IFS= read -r -d '' cwd <$io/cwd
+if [ "$cwd" != / ]; then
+	[ -d "$cwd" ] || mkdir -p "$cwd"
+	mount -n -t 9p -o $LIVE cwd "$cwd"
+	cd "$cwd"
+
+	# Such as .git and .ssh.  guard.c keeps the others from being removed.
+	for path in "$cwd"/.[!.]* "$cwd"/..?*; do
+		[[ -L $path || ! -e $path || -e $io/unguarded ]] || hidden+=("$path")
+	done
+fi
+{
+	binds bind,ro "" "${hidden[@]}"
+	while read -r line; do
+		echo "$line 9p ro,$SHARE,cache=loose"
+	done <$io/cached
+} | mount_all
 
 # An emulated NMI is slow, and perf would answer by throttling its samples.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent

@@ -12,8 +12,8 @@ show() {
 # Show a command that is meant to fail, and to print a line that matches $1.
 show_failure() {
 	printf '\n$ %s\n' "${*:2}"
-	"${@:2}" 2>&1 | tee /tmp/output
-	grep -q "$1" /tmp/output || status=1
+	"${@:2}" 2>&1 | tee /run/output
+	grep -q "$1" /run/output || status=1
 }
 
 show pmu_write_cycles

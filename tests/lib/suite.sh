@@ -34,11 +34,12 @@ full() {
 }
 
 # Run every function whose name starts with "test_", and in a full run "slow_test_".
+# TESTS=REGEX picks some of them.
 check_all() {
 	local test
 
 	for test in $(compgen -A function test_; ! full || compgen -A function slow_test_); do
-		check "${test#*test_}" "$test"
+		[[ ! $test =~ ${TESTS:-} ]] || check "${test#*test_}" "$test"
 	done
 }
 
@@ -66,7 +67,9 @@ same() {
 	[ "$1" = "$2" ] || die "\"$1\" is not \"$2\""
 }
 
+# A suite's own directory holds nobody's work.
 guest() {
+	[[ $PWD/ != "$WORK"/* ]] || local -x GUEST_RM=${GUEST_RM:-1}
 	"$TOP/scripts/guest.sh" "$@"
 }
 
@@ -81,8 +84,42 @@ on_debian_kernel() {
 # Run commands that print TAP in one guest, and pass on their results.
 kselftests() {
 	guest "export BPF_PMU_EXACT=${BPF_PMU_EXACT:-1}; status=0
-		for test in ${*@Q}; do eval \"\$test\" 2>&1 || status=1; done; exit \$status" |
-		grep --line-buffered -avE '^# +(RUN|OK|Starting|PASSED|Totals)|^TAP|^1\.\.[0-9]+$'
+		for test in ${*@Q}; do
+			echo \"# \$ \${test//\$'\\n'/ }\"; eval \"\$test\" 2>&1 || status=1
+		done; exit \$status" | follow_plans
+}
+
+# Pass on TAP, in which "# $ COMMAND" starts the output of each command.  One more test fails
+# for a command that has fewer results than it planned, or none for a test that -t names.
+follow_plans() {
+	local line command='' plan='' results=()
+
+	while IFS= read -r line; do
+		case $line in
+		'# $ '*)
+			judge_plan "$command" "$plan" "${results[@]}"
+			command=${line#'# $ '} plan='' results=()
+			;;
+		1..[0-9]*) plan=${line#1..} ;;
+		'ok '* | 'not ok '*) results+=("$line") && echo "$line" ;;
+		*) [[ $line =~ ^(#\ +(RUN|OK|Starting|PASSED|Totals)|TAP) ]] || echo "$line" ;;
+		esac
+	done
+	judge_plan "$command" "$plan" "${results[@]}"
+}
+
+# judge_plan COMMAND PLAN RESULT...
+judge_plan() {
+	local rest=$1 count=$(($# - 2))
+
+	[[ -n $2 || $1 =~ ^[a-z_]+_test( |$) ]] || return 0
+	[[ $2 = "$count" && $count != 0 ]] ||
+		echo "not ok - $1 planned ${2:-no} tests, and ran $count"
+	while [[ $rest =~ \ -t\ ([a-z0-9_]+)(.*) ]]; do
+		rest=${BASH_REMATCH[2]}
+		[[ "${*:3} " = *".${BASH_REMATCH[1]} "* ]] ||
+			echo "not ok - ${1%% *} has no test ${BASH_REMATCH[1]}"
+	done
 }
 
 # debian_archive Debian|Debian-Security: where this machine's apt gets that from.
