@@ -4,7 +4,8 @@
 # Usage: run.sh test|test-full
 #
 # A suite is a script in tests/host/, if it boots nothing, or in tests/guest/.  Most keep
-# one CPU busy, so two run at a time.  A line at the top of a suite can say otherwise:
+# one CPU busy, so two guests run at a time, and the host's suites use what time they leave.
+# A line at the top of a suite can say otherwise:
 #   # Runs: alone	it needs both CPUs
 #   # Runs: full	alone, and only in "make test-full"
 . "$(dirname "$0")/../scripts/lib.sh"
@@ -36,42 +37,96 @@ for suite in "${suites[@]}"; do
 done
 
 # Each suite chooses its own guests.
-unset KERNEL SMP APPEND PMU ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF
+unset KERNEL SMP APPEND PMU ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF GUEST_RM
 cd "$TOP"
 
-lock_build
-# A suite that needs another kernel builds it.
-scripts/build/kernel.sh >/dev/null
-if [ "$GUEST_ARCH" = x86_64 ]; then
-	KERNEL=debug scripts/build/kernel.sh >/dev/null
-	scripts/build/qemu.sh
-	scripts/build/debian-kernel.sh 6.12 >/dev/null
-fi
-scripts/build/programs.sh
-scripts/build/perf.sh
+# Background jobs ignore Ctrl-C, unless each has a process group to send it to.
+set -m
+stop_jobs() {
+	local job
+
+	for job in $(jobs -pr); do
+		kill -- "-$job" 2>/dev/null || true
+	done
+	wait
+}
+trap stop_jobs EXIT
+trap 'exit 130' INT TERM
+
+# The jobs that share the CPUs.  Each writes its exit status to descriptor 8 as it ends.
+running=0
+exec 8<> <(:)
+
+# wait_until COUNT: no more jobs than that are running.  One that fails ends the run.
+wait_until() {
+	local status
+
+	for (( ; running > $1; running--)); do
+		read -r -u 8 status
+		[ "$status" = 0 ] || exit 1
+	done
+}
+
+start() {
+	wait_until $((JOBS > 1))
+	running=$((running + 1))
+	(set +e; (set -e; "$@") 8>&-; echo $? >&8) &
+}
+
+# build NAME COMMAND...: through a pipe, as two cannot share a terminal's line of progress.
+build() {
+	local start=$SECONDS
+
+	"${@:2}" </dev/null 2>&1 >/dev/null | cat >&2
+	say "== build: $1 ($((SECONDS - start)) s)"
+}
+
+build_user_space() {
+	build programs scripts/build/programs.sh
+	build perf scripts/build/perf.sh
+}
 
 run_suite() {
 	local log=$BUILD/logs/test-$1.log status=0 start=$SECONDS
 
-	"${file_of[$1]}" </dev/null >"$log" 2>&1 || status=$?
+	"${@:2}" "${file_of[$1]}" </dev/null >"$log" 2>&1 || status=$?
 	echo $status >"$log.status"
 	printf '== %s (%d s)\n%s\n' "$1" $((SECONDS - start)) "$(<"$log")"
 }
 
-# Background jobs ignore Ctrl-C, unless each has a process group to send it to.
-set -m
-trap 'while kill %% 2>/dev/null; do wait %% || true; done; exit 130' INT TERM
+run_idle_suites() {
+	for suite in "${suites[@]}"; do
+		! is_idle "$suite" || run_suite "$suite" chrt --idle 0
+	done
+}
 
+is_idle() {
+	[[ -z ${runs[$1]} && ${file_of[$1]} = "$TOP"/tests/host/* ]] && ((JOBS > 1))
+}
+
+lock_build
+mkdir -p "$BUILD/logs"
+
+# Each build has long stretches on one CPU, so two run at a time.  All but QEMU's need the
+# tree.  A suite that needs another kernel builds it.
+[ "$GUEST_ARCH" != x86_64 ] || start build qemu scripts/build/qemu.sh
+build tree scripts/series/tree.sh
+if [ "$GUEST_ARCH" = x86_64 ]; then
+	start build "debug kernel" env KERNEL=debug scripts/build/kernel.sh
+	start build "Debian's kernel" scripts/build/debian-kernel.sh 6.12
+fi
+start build kernel scripts/build/kernel.sh
+start build_user_space
+wait_until 0
+
+run_idle_suites 8>&- &
 for suite in "${suites[@]}"; do
-	if [ -z "${runs[$suite]}" ] && ((JOBS > 1)); then
-		(($(jobs -pr | wc -l) < 2)) || wait -n
-		run_suite "$suite" &
-	else
-		wait
-		run_suite "$suite" &
-		wait
-	fi
+	! is_idle "$suite" || continue
+	[ -z "${runs[$suite]}" ] || wait_until 0
+	start run_suite "$suite"
+	[ -z "${runs[$suite]}" ] || wait_until 0
 done
+wait_until 0
 wait
 
 passed=0
@@ -90,7 +145,7 @@ for suite in "${suites[@]}"; do
 	failures+=("${bad[@]/#/$suite: }")
 done
 
-echo
+printf '== in all (%d s)\n\n' $SECONDS
 [ ${#failures[@]} = 0 ] || printf 'FAILED %s\n' "${failures[@]}"
 echo "$passed passed, ${#failures[@]} failed"
 [ ${#failures[@]} = 0 ]

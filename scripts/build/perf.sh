@@ -30,7 +30,7 @@ build() {
 	fi
 	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
 		PKG_CONFIG=pkg-config CC="$GUEST_CC" \
-		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 \
+		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 BPFTOOL="$bpftool" \
 		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,CAPSTONE,DEMANGLE,GTK2,JEVENTS,JVMTI,SDT}=1 \
 		NO_LIB{AUDIT,BABELTRACE,BFD,CAP,CRYPTO,DEBUGINFOD,LLVM,NUMA,PERL,PFM4}=1 \
 		NO_{LIBPYTHON,LIBUNWIND,LIBZSTD,LZMA,SHELLCHECK,SLANG}=1 \
@@ -45,6 +45,7 @@ lock_build
 if [ -n "$commit" ]; then
 	kept=$root/$(linux_git rev-parse "$commit:tools")
 	if [ ! -d "$kept" ]; then
+		bpftool=$("$TOP/scripts/build/bpftool.sh")
 		step other-perf "Building perf as of $commit" build
 		install -D "$out/perf" "$kept.new/perf"
 		mv "$kept.new" "$kept"
@@ -55,6 +56,7 @@ fi
 
 key=$(tree_key tools/{arch,build,include,lib,perf})
 if ! is_stamped "$out/stamp" "$key"; then
+	bpftool=$("$TOP/scripts/build/bpftool.sh")
 	rm -f "$out/stamp"
 	step "perf-$GUEST_ARCH" "Building perf" build
 	echo "$key" >"$out/stamp"

@@ -5,7 +5,6 @@
 . "$(dirname "$0")/../lib.sh"
 
 out=$OUT/programs
-bpftool=$BUILD/programs/bpftool/bpftool
 selftests=$TREE/tools/testing/selftests
 
 # user_make DIRECTORY ARGUMENT...
@@ -15,12 +14,8 @@ user_make() {
 }
 
 build() {
-	mkdir -p "$out"/{bpfpmu,samples,selftests,emulator,guest} "${bpftool%/*}" "$OUT/bin"
+	mkdir -p "$out"/{bpfpmu,samples,selftests,emulator,guest} "$OUT/bin"
 	find "$OUT/bin" -xtype l -delete
-
-	# Nothing optional, so that it is the same on every host.
-	make -C "$TREE/tools/bpf/bpftool" -j"$JOBS" CC="ccache gcc" HOSTCC="ccache gcc" \
-		OUTPUT="${bpftool%/*}/" FEATURE_TESTS= FEATURE_DISPLAY= VMLINUX_BTF=
 
 	user_make "$TREE/samples/bpf/pmu" O="$out/samples"
 	user_make "$TREE/tools/bpf/bpfpmu" O="$out/bpfpmu"
@@ -43,6 +38,7 @@ key=$({
 	cat "$TOP"/qemu/tests/* "$TOP"/tests/guest/workloads/{Makefile,*.[chS]}
 } | digest)
 if ! is_stamped "$out/stamp" "$key"; then
+	bpftool=$("$TOP/scripts/build/bpftool.sh")
 	rm -f "$out/stamp"
 	step "programs-$GUEST_ARCH" "Building bpfpmu, the samples and the tests" build
 	echo "$key" >"$out/stamp"
