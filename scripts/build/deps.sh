@@ -13,7 +13,7 @@ needs=(
 	libelf-dev:libelf.pc zlib1g-dev:zlib.pc libssl-dev:libcrypto.pc
 	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
 	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
-	libfdt-dev:/usr/include/libfdt.h mount:mount
+	libfdt-dev:/usr/include/libfdt.h mount:mount libzstd-dev:libzstd.pc
 	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
 	libiberty-dev:/usr/include/libiberty/demangle.h
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
@@ -27,7 +27,7 @@ needs=(
 [[ ${1:-} != test* ]] ||
 	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
-		kmod:/sbin/insmod golang-go:/usr/bin/go)
+		kmod:/sbin/insmod zstd:zstd golang-go:/usr/bin/go)
 [ "${1:-}" != test-full ] ||
 	needs+=(python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py

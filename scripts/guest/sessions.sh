@@ -26,7 +26,7 @@ start_sessions() {
 	done
 }
 
-# A session that was killed has left its command behind, which takes a line too.
+# A perf that was killed has left its command behind, which takes a line too.  A bpfpmu has not.
 end_sessions() {
 	local session
 
@@ -34,6 +34,7 @@ end_sessions() {
 	for session in "${sessions[@]}"; do
 		wait "$session" || [ $? = 137 ]
 	done
+	while read -r -t 0.1 -u 8; do :; done
 	sessions=()
 	: >/run/started
 }

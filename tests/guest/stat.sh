@@ -24,7 +24,7 @@ test_commands_processes_and_threads() {
 	holds threads 'map(n("instructions:u") / 1e6 | floor) == [4, 2, 1, 0] and
 		.[1].comm == "worker" and .[1].pid == .[2].pid and .[1].tid != .[2].tid'
 	holds exec '.[0].events | map(.total) == [0, 1]'
-	holds ns 'map(select(n($umask) == 1) | [.pid, .tid]) == [range(3; 23) | [2, .]]'
+	holds ns 'map(select(n($umask) == 1) | [.pid, .tid]) == [range(4; 24) | [2, .]]'
 	holds pid.0 '.[0] | n("instructions:u") | near(5000000; 2000)'
 }
 
@@ -75,12 +75,14 @@ test_the_ways_of_printing() {
 		bpfpmu stat $events -- sh -c "exit 42" || echo "status $?"
 		bpfpmu stat --per-thread $events -- sharing family 100000
 		bpfpmu stat -x ";" --per-process --per-cpu $events -- taskset 2 sharing family 100000
-		bpfpmu stat --timeout 300 -x, -G / -e cs'
+		bpfpmu stat --timeout 300 -x, -G / -e cs
+		bpfpmu stat --timeout 300 -e faults'
 
 	has "$err" '^bpfpmu: attached to 2 shared events$'
 	has "$out" '^status 42$'
-	has "$out" '^ +[0-9]+  instructions:u  # [0-9.]+ insn per cycle$'
-	has "$out" '^=a"b,\\x1b\\x0a\\xff-[0-9]+ +40[0-9]{4}  instructions:u'
+	has "$out" '^ +[0-9]+  faults'
+	has "$err" '^ +[0-9]+  instructions:u  # [0-9.]+ insn per cycle$'
+	has "$err" '^=a"b,\\x1b\\x0a\\xff-[0-9]+ +40[0-9]{4}  instructions:u'
 	has "$out" '^CPU1;"'"'"'=a""b,\\x1b\\x0a\\xff-[0-9]+";40[0-9]{4};;"instructions:u";[0-9]+;100.00;[0-9.]+;ipc$'
 	has "$out" '^[1-9][0-9]*,,"cs","/",[0-9]+,100.00,,$'
 }
@@ -117,9 +119,9 @@ slow_test_too_few_counters() {
 
 	holds scaled '.[0].events | all(.scaled and .percent_counted < 100) and
 		(."branches:u" | .total / 2e8 | near(1; 0.4))'
-	has "$out" 'branches:u +\(scaled from [0-9.]+%\)$'
-	has "$out" '^ +<not counted>  branches$'
-	has "$out" '^ +[1-9][0-9]*  instructions( |$)'
+	has "$err" 'branches:u +\(scaled from [0-9.]+%\)$'
+	has "$err" '^ +<not counted>  branches$'
+	has "$err" '^ +[1-9][0-9]*  instructions( |$)'
 	lacks "$(<held)" '^bpfpmu_events_total.*branch'
 	holds pinned '.[0] | n("branches:D") == null'
 	has "$(<pinned.err)" 'not counted on CPUs 0-1: other pinned events'

@@ -43,6 +43,16 @@ test_usage_errors() {
 	2 func -C 9 f ## CPUs up to 1
 	2 func -C 0-2000000000 f ## CPUs up to 1
 	2 func -C 1-0 f ## not '1-0'
+	2 func -C 0- f ## not '0-'
+	2 func -C 0, f ## not '0,'
+	2 func -C 0,,1 f ## not '0,,1'
+	2 func -C 0-1-1 f ## not '0-1-1'
+	2 func -C -1 f ## not '-1'
+	2 func -C '' f ## not ''
+	2 func -o '' f ## --output needs a value
+	2 func --vmlinux '' f ## --vmlinux needs a value
+	2 stat --prometheus '' ## --prometheus needs a value
+	2 stat --attr-map '' ## --attr-map needs a value
 	2 func -p 1,x f ## not 'x'
 	2 func -p 1 -a f ## do not go together
 	2 func -I 1s f ## takes milliseconds
@@ -65,7 +75,7 @@ slow_test_what_cannot_be_done() {
 	echo precious >old
 	all_fail <<-'EOF'
 	1 func -o old vfs_wirte ## no function vfs_wirte; did you mean vfs_write
-	1 func -o old file_start_write ## file_start_write is inlined
+	1 func -o old file_start_write ## file_start_write is inlined into .*vfs_write
 	1 func -o old native_sched_clock ## native_sched_clock cannot be probed
 	1 func 'zzz*' ## matches no kernel function
 	1 func '*' ## limit of 4096 functions
@@ -73,7 +83,7 @@ slow_test_what_cannot_be_done() {
 	1 func ./absent:main ## cannot open ./absent
 	1 func ./old:main ## not an ELF file
 	1 func ./subject:user_laef ## did you mean user_leaf\?
-	1 func ./subject:walk ## walk is inlined
+	1 func ./subject:walk ## walk is inlined into (fits and streams|streams and fits)
 	1 func ./subject:memcpy ## only chooses an implementation
 	1 func -e r01c4,r02c4,r08c4,r10c4,r20c4 vfs_read ## no counter left for r20c4
 	1 func -e stalled-cycles-backend vfs_read ## does not have that event
@@ -93,6 +103,45 @@ slow_test_what_cannot_be_done() {
 	1 why --vmlinux ./subject vfs_read ## build id is not that of the running kernel
 	EOF
 	same "$(<old)" precious
+}
+
+# Each would block, or fail only once the probes are in place.
+test_odd_files() {
+	all_fail '[ -e /run/fifo ] || mkfifo /run/fifo;' <<-'EOF'
+	1 why --vmlinux /run/fifo vfs_read ## cannot use /run/fifo: it is not a regular file
+	1 func --vmlinux /run/fifo vfs_read ## cannot use /run/fifo: it is not a regular file
+	1 check --vmlinux /dev/zero ## not a regular file
+	1 check --vmlinux /run ## not a regular file
+	1 check --vmlinux cases ## not an ELF file
+	1 func -o /absent/file no_such_function ## cannot write to /absent/file
+	1 func -o /run no_such_function ## cannot write to /run: Is a directory
+	EOF
+}
+
+inside_cgroup_v1() {
+	umount /sys/fs/cgroup
+	mount -t tmpfs none /sys/fs/cgroup
+	mkdir /sys/fs/cgroup/old
+	mount -t cgroup -o none,name=old none /sys/fs/cgroup/old
+	bpfpmu stat -G old -- true 2>only.err || echo "status $?"
+
+	eval "$(grep -o 'mkdir .*' only.err)"
+	bpfpmu stat -G /sys/fs/cgroup/old -- true 2>both.err || echo "status $?"
+	bpfpmu stat -G / -o /dev/null -- true
+	ls /sys/fs/cgroup/old/tasks
+}
+
+# The remedy works, and hides nothing that the machine has mounted.
+test_cgroup_v1() {
+	expect 0 guest "$(script_of inside_cgroup_v1)"
+	same "$out" $'status 1\nstatus 1\n/sys/fs/cgroup/old/tasks'
+	has "$(<both.err)" 'is of cgroup v1, and -G needs v2'
+}
+
+test_version() {
+	expect 0 "$BUILD/bin/bpfpmu" --version
+	has "$out" '^bpfpmu [0-9]+\.[0-9]+$'
+	has "$out" '^using libbpf v[0-9.]+ and elfutils [0-9.]+$'
 }
 
 test_without_a_pmu() {
@@ -120,6 +169,43 @@ test_check() {
 	expect 0 guest 'bpfpmu check --json -o check.json && bpfpmu check'
 	holds check.json 'length > 15 and all(.ok)'
 	lacks "$out" '^(MISSING|lacking)'
+}
+
+inside_capabilities() {
+	local name user caps command as
+
+	cp "$(command -v bpfpmu)" /run
+	unset BPFPMU_VMLINUX
+	while read -r name user caps; do
+		as=(setpriv --reuid="$user" --bounding-set="-all,$caps" --inh-caps="$caps"
+			--ambient-caps="$caps" /run/bpfpmu)
+		echo -n "$name"
+		for command in 'check --json' 'func --raw vfs_read -- true' 'why vfs_read -- true' \
+			'stat -- true' 'func --raw vfs_rea[d] -- true'; do
+			read -ra command <<<"$command"
+			"${as[@]}" "${command[@]}" >>"$name.out" 2>>"$name.err" && echo -n " 0" ||
+				echo -n " $?"
+			[ "${command[0]}" != check ] || mv "$name.out" "$name.json"
+		done
+		echo
+	done <<-END
+		two 65534 +bpf,+perfmon
+		three 65534 +bpf,+perfmon,+syslog
+		root 0 +bpf,+syslog
+	END
+}
+
+# It exits with 0 only if the commands work, and says which of their parts will not.
+test_check_with_some_capabilities() {
+	expect 0 guest "$(script_of inside_capabilities)"
+	tail ./{two,three,root}.err
+	has "$out" '^two 1 1 1 0 1$'
+	has "$out" '^three 0 0 0 0 1$'
+	has "$out" '^root 1 1 1 1 1$'
+	holds two.json 'map(select(.required and (.ok | not)) | .remedy | test("CAP_SYSLOG")) == [true]'
+	holds three.json 'any(.check == "CAP_SYS_ADMIN" and (.ok | not)) and
+		any(.check == "tracefs, for globs" and (.why | test("Permission denied")))'
+	holds root.json 'any(.check == "BPF" and (.ok | not))'
 }
 
 slow_test_a_pmu_that_does_not_count() {

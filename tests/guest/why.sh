@@ -75,4 +75,17 @@ slow_test_kaslr_and_no_vmlinux() {
 	has "$err" 'name its vmlinux with --vmlinux'
 }
 
+# Beside a user of CPU 1's recorder, whose other filter would have no chance against ours.
+inside_one_cpu() {
+	bpfpmu why -C 0 --json -o cpu0.json __x64_sys_dup3 -- \
+		bpfpmu why -C 1 --branches any_ret --json -o cpu1.json __x64_sys_dup3 -- \
+		sh -c 'taskset 1 ./subject failures 2; taskset 2 ./subject failures 5'
+}
+
+test_only_the_wanted_cpus_record() {
+	guest "$(script_of inside_one_cpu)"
+	holds cpu0.json '(map(.count) | add) == 2'
+	holds cpu1.json '(map(.count) | add) == 5'
+}
+
 check_all

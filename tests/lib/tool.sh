@@ -26,6 +26,12 @@ with_module() {
 		$1"
 }
 
+# script_of FUNCTION [HELPER...]: a guest's command that runs a function of the suite, which,
+# unlike a string, shellcheck can read.
+script_of() {
+	echo "set -e; $(declare -f "$@"); $1"
+}
+
 # An event whose count is exact, as nothing but the workloads makes it.
 UMASK=syscalls:sys_enter_umask
 

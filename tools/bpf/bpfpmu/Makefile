@@ -2,7 +2,7 @@
 #
 # make [O=DIRECTORY] [CLANG=clang-19] [all|doc|install|clean]
 #
-# Needs libelf, libdw and zlib; the manual pages need rst2man.
+# Needs libelf, libdw, libzstd and zlib; the manual pages need rst2man.
 
 # tools/bpf/Makefile sets subdir and prefix.
 OUTPUT := $(abspath $(if $(value O),$(value O)/$(subdir),build))
@@ -30,7 +30,7 @@ SKEL_CFLAGS := -iquote . -isystem $(SKEL_TOOLS)/include $(SKEL_CFLAGS) \
 	       -idirafter $(X86)/include
 
 $(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
-	$(CC) $(LDFLAGS) $^ -ldw $(SKEL_LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $^ -ldw -lzstd $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu: hardware counters and branch records, through BPF. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <bpf/libbpf.h>
 #include <elfutils/libdwfl.h>
@@ -33,10 +35,23 @@ static void print_help(FILE *file)
 		      "\"bpfpmu --version\" shows the version.\n");
 }
 
+/*
+ * If a standard stream is closed, a counter or a map would take its number and get our
+ * output.  Writes to these fail, and the command finds them closed.
+ */
+static void reserve_standard_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct near_matches near = { .word = argv[1] };
 
+	reserve_standard_streams();
 	set_notice_handler(print_message);
 	if (argc < 2) {
 		print_help(stderr);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu check: what this kernel, CPU and user can do. */
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +13,9 @@
 #include "lib/counters.h"
 #include "lib/debug_files.h"
 #include "lib/files.h"
+#include "lib/ftrace.h"
 #include "lib/programs.h"
+#include "lib/source.h"
 
 static const char usage[] =
 	"Usage: bpfpmu check [OPTION...]\n"
@@ -52,7 +53,15 @@ static bool report(const char *name, bool required, const char *why, const char 
 	return !why;
 }
 
-static bool check_attr(const char *name, bool required, struct perf_event_attr attr,
+/* For what a command does itself, and says in its own words when it fails. */
+static bool report_error(const char *name, bool required, struct error *err)
+{
+	char *remedy = err ? err->text : NULL, *why = strsep(&remedy, "\n");
+
+	return report(name, required, why ? format_string("%s.", why) : NULL, remedy ?: "");
+}
+
+static bool check_attr(const char *name, bool required, struct perf_event_attr attr, int cpu,
 		       bool always_counts)
 {
 	__u64 count;
@@ -60,7 +69,8 @@ static bool check_attr(const char *name, bool required, struct perf_event_attr a
 	int fd;
 
 	attr.pinned = 1;
-	fd = open_attr(attr, 0, -1, -1);
+	/* As the commands do: an event for one's own task takes less privilege. */
+	fd = open_attr(attr, -1, cpu, -1);
 	if (fd < 0)
 		return report(name, required, format_string("It does not open: %s.", strerror(-fd)),
 			      open_remedy(&attr, -fd));
@@ -77,12 +87,19 @@ static bool check_attr(const char *name, bool required, struct perf_event_attr a
 	return report(name, required, NULL, NULL);
 }
 
-/* On a hybrid CPU, the variant for the core that this thread is on. */
-static struct perf_event_attr attr_here(const struct event *event)
+/* A CPU that has the event: on a hybrid one, not each does. */
+static int cpu_for(const struct event *event)
 {
-	const struct perf_event_attr *attr = event_on_cpu(event, sched_getcpu());
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (event_on_cpu(event, cpu) && cpu_is_online(cpu))
+			return cpu;
+	}
+	return -1;
+}
 
-	return attr ? *attr : event->variants[0].attr;
+static struct perf_event_attr attr_on(const struct event *event, int cpu)
+{
+	return cpu < 0 ? event->variants[0].attr : *event_on_cpu(event, cpu);
 }
 
 static struct event_list events_of(const char *text)
@@ -98,18 +115,36 @@ static void check_events(const char *text, bool required)
 	struct event_list list = events_of(text);
 
 	describe_events(&list);
-	for (const struct event *event = list.events; event < list.events + list.count; event++)
-		check_attr(format_string("the event %s", event->name), required, attr_here(event),
-			   event_always_counts(event));
+	for (const struct event *event = list.events; event < list.events + list.count; event++) {
+		int cpu = cpu_for(event);
+
+		check_attr(format_string("the event %s", event->name), required,
+			   attr_on(event, cpu), cpu, event_always_counts(event));
+	}
 }
 
 static void check_branch_records(void)
 {
-	struct perf_event_attr attr = attr_here(events_of("cycles").events);
+	const struct event *cycles = events_of("cycles").events;
+	struct perf_event_attr attr = attr_on(cycles, cpu_for(cycles));
 
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
-	check_attr("branch records, for why", true, attr, false);
+	check_attr("branch records, for why", true, attr, cpu_for(cycles), false);
+}
+
+/* Whatever else is wrong with a program, the kernel first checks the capabilities. */
+static bool may_not_trace(void)
+{
+	return try_fexit(0, 0) == -EPERM;
+}
+
+/* To find what others have loaded takes CAP_SYS_ADMIN. */
+static bool may_list_objects(void)
+{
+	__u32 id;
+
+	return !bpf_btf_get_next_id(0, &id) || errno != EPERM;
 }
 
 static bool check_bpf(void)
@@ -119,7 +154,7 @@ static bool check_bpf(void)
 	close(fd);
 	if (access("/proc/sys/kernel/unprivileged_bpf_disabled", F_OK))
 		return report("BPF", true, "The kernel has no bpf(2).", "Set CONFIG_BPF_SYSCALL.");
-	if (fd < 0 || (geteuid() && libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) <= 0))
+	if (fd < 0 || may_not_trace())
 		return report("BPF", true, "This user may not load tracing programs.",
 			      "Run bpfpmu as root.  The checks that need it are left out.");
 
@@ -134,13 +169,11 @@ static void check_type(const char *name, bool required, const char *type, int ki
 
 static void check_kernel(void)
 {
-	char *restricted = read_line("/proc/sys/kernel/kptr_restrict");
-
-	report("kernel addresses", true,
-	       restricted && !strcmp(restricted, "2") ? "/proc/kallsyms hides them." : NULL,
-	       "Set the sysctl kernel.kptr_restrict to 1.");
-	report("tracefs, for globs", false, tracefs__mountpoint() ? NULL : "It is not mounted.",
-	       "mount -t tracefs none /sys/kernel/tracing");
+	report_error("kernel addresses", true, ksyms_load());
+	report_error("tracefs, for globs", false, check_ftrace_list());
+	report("CAP_SYS_ADMIN", false, may_list_objects() ? NULL :
+	       "Without it stat cannot share counters, and why cannot probe a module.",
+	       "Run bpfpmu as root.");
 	report("bpffs, for stat", false, bpf_fs__mountpoint() ? NULL :
 	       "It is not mounted, so stat cannot share counters.",
 	       "mount -t bpf none /sys/fs/bpf");
@@ -175,6 +208,22 @@ static void check_kernel(void)
 		   "perf record --gate takes every interrupt.", NEEDS_SERIES);
 }
 
+static void check_debug_file(void)
+{
+	const struct debug_file *file = debug_file_of(NULL);
+	const char *why = NULL;
+
+	if (!file->dwarf)
+		why = "None was found, so why shows no source lines.";
+	else if (!has_source_lines())
+		why = format_string("%s has no source lines for why to show.", file->path);
+	else if (!file->code)
+		why = format_string("%s has no machine code, so why names no line that decided.",
+				    file->path);
+	report("the kernel's debug file", false, why,
+	       format_string("%s" VMLINUX_REMEDY, file->passed_over));
+}
+
 int check_main(int argc, char **argv)
 {
 	parse_options(argc, argv, TAKES_EVENTS | TAKES_VMLINUX, NULL, usage);
@@ -184,8 +233,8 @@ int check_main(int argc, char **argv)
 	/* Whatever is a usage error, before the output is opened. */
 	if (options.events)
 		events_of(options.events);
-	or_die(open_vmlinux(options.vmlinux));
-	or_die(output_open(options.output, NULL));
+	or_die(check_cpus() ?: open_vmlinux(options.vmlinux));
+	or_die(output_open(options.output, false, NULL));
 
 	if (check_bpf())
 		check_kernel();
@@ -193,8 +242,7 @@ int check_main(int argc, char **argv)
 	if (!options.events)
 		check_events("cache-references,cache-misses,branch-misses", false);
 	check_branch_records();
-	report("the kernel's debug file", false, vmlinux_path() ? NULL :
-	       "None was found, so why shows no source lines.", VMLINUX_REMEDY);
+	check_debug_file();
 
 	or_die(output_flush());
 	return failed;

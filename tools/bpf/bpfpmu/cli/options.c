@@ -40,17 +40,32 @@ static void add_pids(char *list)
 	}
 }
 
+/* Numbers and ranges of them, between commas.  libperf lets other things pass. */
+static bool is_cpu_list(const char *text, int last)
+{
+	for (bool in_range = false;; text++) {
+		char *end;
+
+		/* It would also take hours to spell out a range such as 0-2000000000. */
+		if (!isdigit((unsigned char)*text) || strtol(text, &end, 10) > last)
+			return false;
+		/* And it reads 010 as 8. */
+		if (*text == '0' && end > text + 1)
+			return false;
+
+		text = end;
+		if (*text != ',' && (*text != '-' || in_range))
+			return !*text;
+		in_range = *text == '-';
+	}
+}
+
 static void set_cpus(char *list)
 {
 	int last = libbpf_num_possible_cpus() - 1;
-	bool valid = *list && strspn(list, "0123456789,-") == strlen(list);
 
-	/* libperf would take hours to spell out a range such as 0-2000000000. */
-	for (const char *c = list; valid && *c; c++)
-		valid = !isdigit(*c) || strtol(c, NULL, 10) <= last;
-	if (valid)
-		scope->cpus = perf_cpu_map__new(list);
-	if (!scope->cpus || perf_cpu_map__max(scope->cpus).cpu > last)
+	scope->cpus = is_cpu_list(list, last) ? perf_cpu_map__new(list) : NULL;
+	if (!scope->cpus)
 		die_usage("-C takes a list such as 0,2-3 of the CPUs up to %d, not '%s'", last,
 			  list);
 }
@@ -119,7 +134,7 @@ static const struct option_spec session_options[] = {
 static const struct option_spec common_options[] = {
 	{ 'j', "json", NULL, "print one JSON object a line", .parse = set_json },
 	{ 'o', "output", "FILE", "print to a file", .text = &options.output },
-	{ 'v', "verbose", NULL, "show events' attributes, and libbpf's messages",
+	{ 'v', "verbose", NULL, "show events' attributes, whole lists, and libbpf's log",
 	  .flag = &options.verbose },
 	{ 'h', "help", .help = "show this" },
 	{ }
@@ -169,6 +184,9 @@ static void apply(const struct parser *parser, int code, char *value)
 
 	for (int i = 0; parser->longs[i].val != code; i++)
 		spec++;
+
+	if (spec->text && !*value)
+		die_usage("--%s needs a value, and was given an empty one", spec->name);
 
 	if (spec->flag)
 		*spec->flag = true;
@@ -228,6 +246,10 @@ void parse_options(int argc, char **argv, unsigned int takes, const struct optio
 		die_usage("-p and -a do not go together");
 	if (!scope->nr_pids && (scope->cpus || !scope->command))
 		scope->all_tasks = true;
-	if (!options.verbose)
+	if (options.output)
+		or_die(output_check(options.output));
+	if (options.verbose)
+		set_detail_handler(print_message);
+	else
 		libbpf_set_print(NULL);
 }

@@ -7,7 +7,7 @@ int run_session(struct session *session, const struct run *run)
 {
 	enum session_turn turn;
 
-	or_die(output_open(options.output, options.separator));
+	or_die(output_open(options.output, run->to_stderr, options.separator));
 	or_die(session_follow(session, run->follow, run->followed));
 	if (run->start)
 		run->start();

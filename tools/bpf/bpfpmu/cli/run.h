@@ -17,6 +17,7 @@ struct run {
 	void (*start)(void);		/* just before any task is followed */
 	void (*drain)(void);		/* between reports, every @drain_ms */
 	int drain_ms;
+	bool to_stderr;			/* the results, unless there is a -o */
 };
 
 /* The probes are attached: open the output, say so, and run.  Returns the exit status. */

@@ -6,6 +6,7 @@
  * that way.  Its least count, less its length, is the inner overhead.  A call
  * around it, with and without the probes, gives the outer one.
  */
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -17,6 +18,9 @@
 #include "lib/known.h"
 
 #define RUNS	64
+
+/* One cpu_set_t has room for only 1,024 CPUs. */
+#define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
 
 /* A function of known length: so many instructions, the last its only branch. */
 struct known {
@@ -85,16 +89,18 @@ static struct error *measure(const struct meter *meter, const struct known *know
 	const struct func_settings *set = meter->set;
 	int first = known->site.row * set->nr_events;
 	struct error *err = NULL;
-	cpu_set_t allowed, one;
+	cpu_set_t allowed[MAX_CPU_SETS], one[MAX_CPU_SETS];
 	bool all = false;
 
-	sched_getaffinity(0, sizeof(allowed), &allowed);
-	for (int cpu = 0; cpu < possible_cpus() && cpu < CPU_SETSIZE && !all; cpu++) {
+	if (sched_getaffinity(0, sizeof(allowed), allowed))
+		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
+
+	for (int cpu = 0; cpu < possible_cpus() && !all; cpu++) {
 		struct tables tables;
 
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		if (sched_setaffinity(0, sizeof(one), &one))
+		CPU_ZERO_S(sizeof(one), one);
+		CPU_SET_S(cpu, sizeof(one), one);
+		if (sched_setaffinity(0, sizeof(one), one))
 			continue;
 
 		err = run_known(meter, known) ?: take_tables(&tables, &meter->tables, false);
@@ -117,7 +123,7 @@ static struct error *measure(const struct meter *meter, const struct known *know
 		}
 		free_tables(&tables);
 	}
-	sched_setaffinity(0, sizeof(allowed), &allowed);
+	sched_setaffinity(0, sizeof(allowed), allowed);
 	return err;
 }
 

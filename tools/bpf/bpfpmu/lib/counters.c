@@ -31,6 +31,9 @@ const char *open_remedy(const struct perf_event_attr *attr, int error)
 		return "Use a kernel with CONFIG_PERF_EVENTS.";
 	if (error == EMFILE)
 		return "Raise the limit on open files, with ulimit -Hn.";
+	if (!nr_pmus && attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "The kernel found no PMU, as is usual in a virtual machine.  Give the\n"
+		       "machine one that records branches (QEMU: -cpu host,pmu=on).";
 	if (!nr_pmus)
 		return "The kernel found no PMU, as is usual in a virtual machine.  Give the\n"
 		       "machine one (QEMU: -cpu ...,pmu=on), or count cpu-clock.";
@@ -47,6 +50,8 @@ bool really_counts(struct perf_event_attr attr)
 	int fd;
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	/* This thread may be on a CPU whose branch recorder is not ours to take. */
+	attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
 	fd = open_attr(attr, 0, -1, -1);
 	if (fd < 0)
 		return true;
@@ -105,7 +110,7 @@ struct error *open_on_cpu(const struct event *event, struct perf_event_attr attr
 	return NULL;
 }
 
-static struct error *open_counter(struct counter *counter)
+static struct error *open_counter(struct counter *counter, const struct perf_cpu_map *cpus)
 {
 	struct error *err = NULL;
 
@@ -114,7 +119,7 @@ static struct error *open_counter(struct counter *counter)
 		struct perf_event_attr attr;
 
 		counter->fds[cpu] = -1;
-		if (!event_on_cpu(counter->event, cpu))
+		if (!event_on_cpu(counter->event, cpu) || !cpu_is_in(cpus, cpu))
 			continue;
 
 		attr = *event_on_cpu(counter->event, cpu);
@@ -134,18 +139,25 @@ static bool has_a_wanted_cpu(const struct event *event, const struct perf_cpu_ma
 	return false;
 }
 
+static struct error *check_event_works(const struct event *event,
+				       const struct perf_cpu_map *wanted)
+{
+	if (!has_a_wanted_cpu(event, wanted))
+		return failure("cannot open %s: none of its CPUs is %s\nSee lscpu.", event->name,
+			       wanted ? "online and in -C" : "online");
+	if (event_always_counts(event) && !really_counts(event->variants[0].attr))
+		return failure("the PMU opens %s, but does not count it\n" DEAD_PMU_REMEDY,
+			       event->name);
+	return NULL;
+}
+
 struct error *check_events_work(const struct event_list *list, const struct perf_cpu_map *wanted)
 {
-	for (const struct event *event = list->events; event < list->events + list->count;
-	     event++) {
-		if (!has_a_wanted_cpu(event, wanted))
-			return failure("cannot open %s: none of its CPUs is %s\nSee lscpu.",
-				       event->name, wanted ? "online and in -C" : "online");
-		if (event_always_counts(event) && !really_counts(event->variants[0].attr))
-			return failure("the PMU opens %s, but does not count it\n" DEAD_PMU_REMEDY,
-				       event->name);
-	}
-	return NULL;
+	struct error *err = NULL;
+
+	for (int i = 0; i < list->count && !err; i++)
+		err = check_event_works(&list->events[i], wanted);
+	return err;
 }
 
 struct error *open_counters(const struct event_list *list, const struct perf_cpu_map *wanted,
@@ -163,9 +175,16 @@ struct error *open_counters(const struct event_list *list, const struct perf_cpu
 	*counters = xalloc(list->count, sizeof(**counters));
 	for (int i = 0; i < list->count && !err; i++) {
 		(*counters)[i] = (struct counter){ .event = &list->events[i], .wanted = wanted };
-		err = open_counter(&(*counters)[i]);
+		err = open_counter(&(*counters)[i], NULL);
 	}
 	return err;
+}
+
+struct error *open_where_wanted(const struct event *event, const struct perf_cpu_map *wanted,
+				struct counter *counter)
+{
+	*counter = (struct counter){ .event = event, .wanted = wanted };
+	return check_event_works(event, wanted) ?: open_counter(counter, wanted);
 }
 
 static enum left_out state_on(const struct counter *counter, int cpu)

@@ -42,6 +42,11 @@ __checked struct error *check_events_work(const struct event_list *list,
 __checked struct error *open_counters(const struct event_list *list,
 				      const struct perf_cpu_map *wanted, struct counter **counters);
 
+/* For an event that no task carries from one CPU to another: only on the @wanted ones. */
+__checked struct error *open_where_wanted(const struct event *event,
+					  const struct perf_cpu_map *wanted,
+					  struct counter *counter);
+
 /* On how many CPUs the event is open and has a counter. */
 int cpus_counting(const struct counter *counter);
 

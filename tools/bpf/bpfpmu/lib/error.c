@@ -7,6 +7,7 @@
 #include "lib/error.h"
 
 static void (*notice_handler)(const char *text);
+static void (*detail_handler)(const char *text);
 
 struct error *new_error(enum error_kind kind, const char *format, ...)
 {
@@ -45,4 +46,16 @@ void notice(const char *format, ...)
 	if (notice_handler)
 		notice_handler(text);
 	free(text);
+}
+
+void set_detail_handler(void (*handler)(const char *text))
+{
+	detail_handler = handler;
+}
+
+bool detail(const char *text)
+{
+	if (detail_handler)
+		detail_handler(text);
+	return detail_handler;
 }

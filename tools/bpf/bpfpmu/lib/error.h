@@ -39,4 +39,8 @@ __checked struct error *load_error(int code);
 void set_notice_handler(void (*handler)(const char *text));
 void notice(const char *format, ...) __printf(1, 2);
 
+/* The same for what is too long to show unasked.  Returns false if it was dropped. */
+void set_detail_handler(void (*handler)(const char *text));
+bool detail(const char *text);
+
 #endif /* BPFPMU_LIB_ERROR_H */

@@ -3,9 +3,15 @@
 #ifndef BPFPMU_LIB_FTRACE_H
 #define BPFPMU_LIB_FTRACE_H
 
-const char *ftrace_list_path(void);
+#include "lib/ksyms.h"
 
-/* How many times ftrace lists the name, or -1 if there is no list. */
-int count_traceable(const char *name);
+/* Fails if ftrace's list does not open.  This is quick. */
+__checked struct error *check_ftrace_list(void);
+
+/* Read the list, unless that has been done.  It needs ksyms_load(). */
+__checked struct error *ftrace_load(void);
+
+const char *ftrace_list_path(void);
+bool is_traceable(const struct ksym *sym);
 
 #endif /* BPFPMU_LIB_FTRACE_H */

@@ -3,9 +3,19 @@
 #ifndef BPFPMU_LIB_INLINES_H
 #define BPFPMU_LIB_INLINES_H
 
-#include "lib/memory.h"
+#include "lib/elf_file.h"
 
-/* Does the debug information of the ELF file @path have @name as an inline function? */
-bool is_inlined_in(const char *path, const char *name);
+/*
+ * The functions into which @name is inlined, as "f", "f and g" or "f, g, h, i and others";
+ * or NULL if there is none, or no debug information.  @path is any ELF file, and its debug
+ * information can be in a separate one.  A mangled @name is found too.
+ */
+const char *inlined_into(const char *path, const char *name);
+
+/*
+ * The same, in the one compilation unit that has the code at @address.  That is quick, and
+ * is where a function that has a symbol can be inlined too.
+ */
+const char *inlined_beside(Dwfl_Module *module, unsigned long address, const char *name);
 
 #endif /* BPFPMU_LIB_INLINES_H */

@@ -77,7 +77,8 @@ struct error *ksyms_reload(void)
 	if (!nr_symbols || !symbols[nr_symbols - 1].start) {
 		nr_symbols = 0;
 		return failure("/proc/kallsyms hides its addresses\n"
-			       "Run this as root, with the sysctl kernel.kptr_restrict below 2.");
+			       "Run this as root or with CAP_SYSLOG, and %s",
+			       "with the sysctl kernel.kptr_restrict below 2.");
 	}
 
 	memset(buckets, 0, sizeof(buckets));
@@ -139,6 +140,22 @@ const struct ksym *ksym_aliases(const struct ksym *sym, const struct ksym **end)
 	while (first > symbols && first[-1].start == sym->start)
 		first--;
 	return first;
+}
+
+char *ksym_source_name(const struct ksym *sym)
+{
+	return allocated(strndup(sym->name, strcspn(sym->name, ".")));
+}
+
+bool ksym_has_suffix(const struct ksym *sym, const char *kind)
+{
+	size_t length = strlen(kind);
+
+	for (const char *dot = sym->name; (dot = strchr(dot, '.')); dot++) {
+		if (!strncmp(dot + 1, kind, length) && strchr(".", dot[length + 1]))
+			return true;
+	}
+	return false;
 }
 
 bool ksym_is_generated(const struct ksym *sym)

@@ -34,6 +34,12 @@ const struct ksym *ksym_named(const char *name, int *count);
  */
 const struct ksym *ksym_aliases(const struct ksym *sym, const struct ksym **end);
 
+/* The name without what a compiler adds to a copy, as in f.isra.0.  The caller frees it. */
+char *ksym_source_name(const struct ksym *sym);
+
+/* Is it such a copy or piece, with @kind among its suffixes?  Such as "cold" or "part". */
+bool ksym_has_suffix(const struct ksym *sym, const char *kind);
+
 /* Is it code that the kernel has generated: a BPF program or a trampoline? */
 bool ksym_is_generated(const struct ksym *sym);
 

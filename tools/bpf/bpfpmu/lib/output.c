@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing results.  See output.h. */
 #include <errno.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/output.h"
 #include "lib/text.h"
@@ -15,21 +18,45 @@ static const char *file_name = "the standard output", *csv_separator;
 static bool follows;
 static int json_depth;
 
-struct error *output_open(const char *path, const char *separator)
+static struct error *cannot_write(const char *name, int error)
+{
+	return failure("cannot write to %s: %s", name, strerror(error));
+}
+
+struct error *output_check(const char *path)
+{
+	char *copy = format_string("%s", path);
+	struct stat st;
+	int error = 0;
+
+	if (!stat(path, &st) && S_ISDIR(st.st_mode))
+		error = EISDIR;
+	else if (eaccess(path, W_OK) && (errno != ENOENT || eaccess(dirname(copy), W_OK)))
+		error = errno;
+	free(copy);
+	return error ? cannot_write(path, error) : NULL;
+}
+
+struct error *output_open(const char *path, bool to_stderr, const char *separator)
 {
 	csv_separator = separator;
-	file = path ? fopen(path, "we") : stdout;
-	if (!file)
-		return failure("cannot write to %s: %s", path, strerror(errno));
-	if (path)
+	if (path) {
 		file_name = path;
-	return NULL;
+		file = fopen(path, "we");
+	} else if (to_stderr) {
+		file_name = "the standard error";
+		/* With a buffer, so that the command's messages do not land inside a row. */
+		file = fdopen(STDERR_FILENO, "w");
+	} else {
+		file = stdout;
+	}
+	return file ? NULL : cannot_write(file_name, errno);
 }
 
 struct error *output_flush(void)
 {
 	if (fflush(file) || ferror(file))
-		return failure("cannot write to %s: %s", file_name, strerror(errno));
+		return cannot_write(file_name, errno);
 	return NULL;
 }
 

@@ -18,8 +18,11 @@ enum format {
 
 #define NOT_COUNTED	"<not counted>"
 
-/* Send the results to a file.  NULL leaves them on standard output. */
-__checked struct error *output_open(const char *path, const char *separator);
+/* Fails if output_open() is sure to.  It does not touch the file. */
+__checked struct error *output_check(const char *path);
+
+/* Send the results to the file @path, or for NULL to the standard output or error. */
+__checked struct error *output_open(const char *path, bool to_stderr, const char *separator);
 
 /* Push out what has been written. */
 __checked struct error *output_flush(void);

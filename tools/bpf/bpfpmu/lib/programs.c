@@ -25,6 +25,21 @@ int try_helper(enum bpf_func_id helper)
 	return ret > 0 ? 0 : ret ?: -EOPNOTSUPP;
 }
 
+int try_fexit(int btf_id, int module_fd)
+{
+	const struct bpf_insn insns[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int fd;
+
+	LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = BPF_TRACE_FEXIT,
+		    .attach_btf_id = btf_id, .attach_btf_obj_fd = module_fd);
+
+	fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", insns, ARRAY_SIZE(insns), &load);
+	return fd < 0 ? fd : close(fd);
+}
+
 /* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */
 bool kernel_has_at_probe(void)
 {

@@ -13,6 +13,9 @@ __u64 count_skipped(int fd);
 /* Does a program that calls the helper load?  Returns 0 or -errno. */
 int try_helper(enum bpf_func_id helper);
 
+/* Does an fexit program for the function load?  Returns 0 or -errno.  See lib/btf.h. */
+int try_fexit(int btf_id, int module_fd);
+
 /* Does bpf_get_branch_snapshot() take BPF_F_BRANCH_AT_PROBE? */
 bool kernel_has_at_probe(void);
 

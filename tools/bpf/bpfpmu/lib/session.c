@@ -1,21 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a session.  See session.h. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/family.h"
 #include "lib/session.h"
 
 struct error *session_open(struct session *session, const struct scope *scope)
 {
-	struct rlimit *files = &session->command.files;
+	struct error *err;
+	struct rlimit files;
 
 	*session = (struct session){ .scope = scope, .status = -1, .command.argv = scope->command };
-	if (!getrlimit(RLIMIT_NOFILE, files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files->rlim_max, files->rlim_max });
+	err = scope->command ? command_fork(&session->command) : NULL;
+	if (err)
+		return err;
+
+	/* Each probe, and each event on each CPU, takes a descriptor. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 
 	session->polled = xalloc(scope->nr_pids + 1, sizeof(*session->polled));
 	for (int i = 0; i < scope->nr_pids; i++) {
@@ -41,15 +50,20 @@ static struct error *mark(struct bpf_map *followed, int pidfd, __u32 state)
 
 static struct error *catch_signals(struct session *session)
 {
+	struct sigaction hangup;
 	sigset_t set;
 
-	/* If this is ignored, as it can be inherited, there is no status to wait for. */
-	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
-	sigprocmask(SIG_BLOCK, &set, &session->command.signals);
+	/* Not under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+
+	/* The command's process can have been killed already. */
+	raise(SIGCHLD);
 
 	*session->polled = (struct pollfd){ signalfd(-1, &set, SFD_CLOEXEC), .events = POLLIN };
 	if (session->polled->fd < 0)
@@ -83,17 +97,15 @@ static long long now_ms(void)
 struct error *session_start(struct session *session)
 {
 	struct command *command = &session->command;
-	struct error *err;
+	struct error *err = NULL;
 
 	session->start = now_ms();
 	if (!command->argv)
 		return NULL;
 
 	/* The command counts from its exec on, as with perf. */
-	err = command_fork(command);
-	if (!err && !session->scope->nr_pids)
-		err = mark(session->followed, syscall(SYS_pidfd_open, command->pid, 0),
-			   FOLLOW_AFTER_EXEC);
+	if (!session->scope->nr_pids)
+		err = mark(session->followed, command->pidfd, FOLLOW_AFTER_EXEC);
 	return err ?: command_release(command);
 }
 
@@ -111,10 +123,10 @@ static int take_signal(struct session *session)
 		return 0;
 
 	/* The command gets one chance to end by itself.  A terminal has told it too. */
-	if (session->passed_on)
+	if (session->passed_on || info.ssi_signo == SIGHUP)
 		return EXIT_SIGNALLED + info.ssi_signo;
 	if (info.ssi_code != SI_KERNEL)
-		kill(session->command.pid, info.ssi_signo);
+		signal_family(session->command.pidfd, info.ssi_signo);
 	session->passed_on = true;
 	return -1;
 }
@@ -163,13 +175,12 @@ enum session_turn session_wait(struct session *session, int drain_ms)
 		now = now_ms() - session->start;
 		session->now = now;
 
-		if (session->status < 0 && timeout && now >= timeout) {
-			if (session->command.pid)
-				kill(session->command.pid, SIGTERM);
+		if (session->status < 0 && timeout && now >= timeout)
 			session->status = 0;
-		}
-		if (session->status >= 0)
+		if (session->status >= 0) {
+			command_end();
 			return SESSION_OVER;
+		}
 		if (interval && now >= session->next_report)
 			return SESSION_REPORT;
 		if (drain_ms && now >= session->next_drain)

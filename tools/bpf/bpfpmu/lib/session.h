@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A session lasts until the command ends, the processes end, the time is up, or Ctrl-C.
+ * A command that still runs then is ended.
  *
  *	session_open(), load and attach the programs, session_follow(), session_start(),
  *	and session_wait() until it gives SESSION_OVER.
@@ -45,7 +46,10 @@ enum session_turn {
 	SESSION_OVER,
 };
 
-/* Before anything else is opened: check the scope, and make room for descriptors. */
+/*
+ * Check the scope, fork the command, and make room for descriptors.  Call it before
+ * changing anything that the command would inherit.
+ */
 __checked struct error *session_open(struct session *session, const struct scope *scope);
 
 /* Tell the programs of bpf/follow.bpf.h which tasks.  They wait for @follow->started. */

@@ -6,75 +6,109 @@
  * address gets there through /proc/kallsyms, which takes care of KASLR: by one
  * shift for the kernel, and by the function's name for a module.
  */
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <dwarf.h>
 
 #include "lib/debug_files.h"
-#include "lib/ksyms.h"
 #include "lib/source.h"
 
-/* 0 if the file has no such symbol. */
-static unsigned long symbol_in(Dwfl_Module *module, const char *name)
-{
-	/* The global ones come last. */
-	for (int i = dwfl_module_getsymtab(module) - 1; i > 0; i--) {
-		unsigned long address;
-		GElf_Sym sym;
-		const char *found = dwfl_module_getsym_info(module, i, &sym, &address, NULL, NULL,
-							    NULL);
+/* How far a file's addresses are from the running ones.  To find out is slow. */
+struct shift {
+	const struct ksym *anchor;
+	__u64 by;
+};
 
-		if (found && !strcmp(found, name))
-			return address;
-	}
-	return 0;
+/* @address, which is in @sym, as @file has it.  @last is for the kernel and for a module. */
+static __u64 translate(Dwfl_Module *file, const struct ksym *sym, __u64 address,
+		       struct shift last[2])
+{
+	const struct ksym *anchor = sym->module ? sym : ksym_named("schedule", NULL);
+
+	last += !!sym->module;
+	if (last->anchor != anchor)
+		*last = (struct shift){ anchor, symbol_in(file, anchor->name) - anchor->start };
+	return address + last->by;
 }
 
-/* The file that has @address, which becomes an address in that file; or NULL. */
-static Dwfl_Module *translate(__u64 *address)
+unsigned long address_in_dwarf(const struct ksym *sym, __u64 address)
 {
-	static const struct ksym *last;
-	static __u64 kernel_shift, last_shift;
-	static bool shift_known;
-	const struct ksym *sym = ksym_at(*address);
-	Dwfl_Module *module;
+	static struct shift last[2];
+
+	return translate(debug_file_of(sym->module)->dwarf, sym, address, last);
+}
+
+/* Once for each module, say what its files lack. */
+static void report_lacks(const char *module, const struct debug_file *file)
+{
+	static const struct debug_file **reported;
+	static int count;
+
+	for (int i = 0; i < count; i++) {
+		if (reported[i] == file)
+			return;
+	}
+	reported = grow(reported, count, sizeof(file));
+	reported[count++] = file;
+
+	if (module && !file->dwarf)
+		notice("no source lines for the module %s\n"
+		       "%sInstall its debug package, or run this where %s.ko is.", module,
+		       file->passed_over, module);
+	else if (file->dwarf && !file->code)
+		notice("%s has no machine code, so the line that decided is not known there\n"
+		       "Run this where the %s%s that it was split from is.", file->path,
+		       module ?: "vmlinux", module ? ".ko" : "");
+}
+
+/* NULL for generated code. */
+static const struct debug_file *files_for(const struct ksym *sym)
+{
+	const struct debug_file *file;
 
 	if (!sym || ksym_is_generated(sym))
 		return NULL;
 
-	module = debug_file_of(sym->module);
-	if (!module)
-		return NULL;
-
-	if (sym->module && sym != last) {
-		last = sym;
-		last_shift = symbol_in(module, sym->name) - sym->start;
-	} else if (!sym->module && !shift_known) {
-		shift_known = true;
-		kernel_shift = symbol_in(module, "schedule") - ksym_named("schedule", NULL)->start;
-	}
-	*address += sym->module ? last_shift : kernel_shift;
-	return module;
+	file = debug_file_of(sym->module);
+	report_lacks(sym->module, file);
+	return file;
 }
 
 static const char *file_at(Dwfl_Module *module, unsigned long address, int *line)
 {
-	Dwfl_Line *found = dwfl_module_getsrc(module, address);
+	unsigned long bias;
+	Dwarf_Die *unit = unit_at(module, address, &bias);
+	Dwarf_Line *found = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
 
-	return found ? dwfl_lineinfo(found, NULL, line, NULL, NULL, NULL) : NULL;
+	return found && !dwarf_lineno(found, line) ? dwarf_linesrc(found, NULL, NULL) : NULL;
+}
+
+/* Where start_kernel() is, or NULL. */
+static const char *find_main_c(void)
+{
+	Dwfl_Module *kernel = debug_file_of(NULL)->dwarf;
+	int line;
+
+	return kernel ? file_at(kernel, symbol_in(kernel, "start_kernel"), &line) : NULL;
+}
+
+bool has_source_lines(void)
+{
+	return find_main_c();
 }
 
 /* The kernel's tree is wherever init/main.c was. */
 static const char *shorten(const char *path)
 {
 	static const char *root;
-	Dwfl_Module *kernel = debug_file_of(NULL);
 	const char *main_c, *end;
 
 	if (!root) {
-		main_c = kernel ? file_at(kernel, symbol_in(kernel, "start_kernel"), NULL) : NULL;
+		main_c = find_main_c();
 		end = main_c ? strstr(main_c, "init/main.c") : NULL;
 		root = format_string("%.*s", end ? (int)(end - main_c) : 0, main_c ?: "");
 	}
@@ -136,37 +170,75 @@ static void add_frames(struct place *place, Dwarf_Die *parent, unsigned long pc,
 struct place locate(__u64 address)
 {
 	const struct ksym *sym = ksym_at(address);
-	Dwfl_Module *module = translate(&address);
-	struct place place = {};
+	struct place place = { .debug = files_for(sym) };
+	Dwarf_Attribute attr;
 	Dwarf_Files *files;
 	unsigned long bias;
 	Dwarf_Die *unit;
 
-	place.path = module ? file_at(module, address, &place.frames[0].line) : NULL;
+	if (!place.debug || !place.debug->dwarf)
+		return place;
+
+	address = address_in_dwarf(sym, address);
+	place.path = file_at(place.debug->dwarf, address, &place.frames[0].line);
 	if (!place.path)
 		return place;
 
 	place.depth = 1;
 	place.frames[0].file = shorten(place.path);
 	place.frames[0].function = sym->name;
-	unit = dwfl_module_addrdie(module, address, &bias);
-	if (unit && !dwarf_getsrcfiles(unit, &files, NULL))
+	unit = unit_at(place.debug->dwarf, address, &bias);
+	place.directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attr));
+	if (!dwarf_getsrcfiles(unit, &files, NULL))
 		add_frames(&place, unit, address - bias, files);
 	return place;
 }
 
-const char *source_text(const struct place *place)
+static bool is_later(struct timespec a, struct timespec b)
 {
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+static const char *directory_of(const char *path)
+{
+	return path ? dirname(realpath(path, NULL) ?: format_string("%s", path)) : NULL;
+}
+
+/* DWARF 4 and gcc's DWARF 5 have no checksum of the source, so this goes by its time. */
+static FILE *open_source(const struct place *place, bool *changed)
+{
+	/* A relative path starts where the file was built. */
+	const char * const starts[] = {
+		*place->path == '/' ? "" : NULL,
+		place->directory && *place->directory == '/' ? place->directory : NULL,
+		directory_of(place->debug->path), directory_of(vmlinux_path()),
+	};
+	struct stat status;
+	int fd = -1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts) && fd < 0; i++) {
+		if (starts[i])
+			fd = open_regular(format_string("%s/%s", starts[i], place->path), &status);
+	}
+	*changed = fd < 0 || is_later(status.st_mtim, place->debug->built);
+
+	/* The current directory can be the tree of any kernel. */
+	if (fd < 0)
+		fd = open_regular(place->path, &status);
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+const char *source_text(const struct place *place, bool *changed)
+{
+	FILE *file = open_source(place, changed);
 	char *line = NULL;
 	size_t size = 0;
-	FILE *file;
 	int number;
 
-	/* A relative path starts where the kernel was built. */
-	file = fopen(format_string("%s/%s", vmlinux_directory(), place->path), "re") ?:
-	       fopen(place->path, "re");
-	if (!file)
+	if (!file) {
+		*changed = false;
 		return NULL;
+	}
 
 	for (number = 0; number < place->frames[0].line && getline(&line, &size, file) > 0;)
 		number++;
@@ -182,8 +254,11 @@ const char *source_text(const struct place *place)
 
 const __u8 *code_at(__u64 address, size_t *size)
 {
-	Dwfl_Module *module = translate(&address);
-	unsigned long offset = address, bias;
+	static struct shift last[2];
+	const struct ksym *sym = ksym_at(address);
+	const struct debug_file *file = files_for(sym);
+	Dwfl_Module *module = file ? file->code : NULL;
+	unsigned long offset = module ? translate(module, sym, address, last) : 0, bias;
 	Elf_Scn *section = module ? dwfl_module_address_section(module, &offset, &bias) : NULL;
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 

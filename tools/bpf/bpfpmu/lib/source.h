@@ -3,7 +3,8 @@
 #ifndef BPFPMU_LIB_SOURCE_H
 #define BPFPMU_LIB_SOURCE_H
 
-#include "lib/memory.h"
+#include "lib/debug_files.h"
+#include "lib/ksyms.h"
 
 #define MAX_INLINED	8
 
@@ -16,12 +17,23 @@ struct place {
 		int line;
 	} frames[MAX_INLINED];
 	const char *path;	/* of the first frame's file, as the compiler saw it */
+	const char *directory;	/* where the compiler ran, or NULL */
+	const struct debug_file *debug;
 };
 
 struct place locate(__u64 address);
 
-/* The text of the place's first line, without its indent; or NULL. */
-const char *source_text(const struct place *place);
+/* Does the kernel's debug file give the line of a function that every kernel has? */
+bool has_source_lines(void);
+
+/* @address, which is in @sym, as the debug file has it.  There must be one. */
+unsigned long address_in_dwarf(const struct ksym *sym, __u64 address);
+
+/*
+ * The text of the place's first line, without its indent; or NULL.  @changed says that
+ * the file may not be what was compiled.
+ */
+const char *source_text(const struct place *place, bool *changed);
 
 /* The bytes from @address to the end of its section, as the linker left them. */
 const __u8 *code_at(__u64 address, size_t *size);

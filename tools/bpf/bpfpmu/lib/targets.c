@@ -43,10 +43,11 @@ struct error *explain_missing(const char *owner, const char *debug_file,
 			      const struct near_matches *near, const char *see)
 {
 	const char *name = near->word;
+	const char *callers = debug_file ? inlined_into(debug_file, name) : NULL;
 
-	if (debug_file && is_inlined_in(debug_file, name))
-		return failure("%s is inlined in %s, so has no entry to probe%s\nTry a caller.",
-			       name, owner, near_list(near));
+	if (callers)
+		return failure("%s is inlined into %s, so %s has no entry to probe%s\n"
+			       "Try a caller.", name, callers, owner, near_list(near));
 
 	return failure("%s has no function %s%s\nSee %s.%s", owner, name, near_list(near), see,
 		       debug_file ? "" :

@@ -21,6 +21,7 @@ struct site {
 	enum method method;
 	const struct ksym *sym;		/* of a kernel function */
 	struct btf_function btf;	/* with BY_TRAMPOLINE */
+	bool part;			/* split off by the compiler: its row's function calls it */
 	const char *path;		/* of a user function */
 	unsigned long offset;
 };

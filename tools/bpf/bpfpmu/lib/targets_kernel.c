@@ -1,14 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the kernel's functions to probe.  See targets.h. */
+/*
+ * Finding the kernel's functions to probe.  See targets.h.
+ *
+ * A name means its calls, so it stands for every static function of that name, and for
+ * the compiler's copies: f.isra.0 and f.constprop.0, which callers call in place of f, and
+ * f.part.0, which is f without its first tests.  f.cold is only jumped to.
+ */
 #include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "lib/debug_files.h"
 #include "lib/ftrace.h"
+#include "lib/hazards.h"
+#include "lib/inlines.h"
+#include "lib/programs.h"
+#include "lib/source.h"
 #include "lib/targets.h"
+#include "lib/targets_kernel.h"
 
 /* A trampoline is slow to attach, but it alone never loses a return. */
 #define MAX_TRAMPOLINES	16
+
+#define MAX_NAMED	24
+#define LINE_WIDTH	76
+
+enum obstacle { NO_OBSTACLE, UNSAFE, NO_RETURN, UNTRACEABLE, NR_OBSTACLES };
+
+static const char * const reasons[NR_OBSTACLES] = {
+	[UNSAFE] = "a probe there can crash the kernel",
+	[NO_RETURN] = "a call never returns",
+	[UNTRACEABLE] = "the kernel does not allow a probe there",
+};
+
+struct matches {
+	struct match {
+		const struct ksym *sym;
+		const char *row;
+		enum obstacle obstacle;
+	} *at;
+	int count;
+};
 
 struct error *explain_unknown(const char *name, const char *vmlinux)
 {
@@ -26,65 +58,247 @@ struct error *explain_unknown(const char *name, const char *vmlinux)
 	       explain_missing("the kernel", vmlinux_path(), &near, "/proc/kallsyms");
 }
 
-/* Nothing tells which of several namesakes ftrace means, so it must mean all. */
-static bool is_traceable(const struct ksym *sym)
+static enum obstacle hazard_of(const struct ksym *sym)
 {
-	const struct ksym *end;
-	int namesakes;
-
-	for (sym = ksym_aliases(sym, &end); sym < end; sym++) {
-		ksym_named(sym->name, &namesakes);
-		if (count_traceable(sym->name) >= namesakes)
-			return true;
-	}
-	return false;
+	return is_unsafe(sym) ? UNSAFE : never_returns(sym) ? NO_RETURN : NO_OBSTACLE;
 }
 
-static struct error *check_ftrace_list(void)
+static bool takes_a_kprobe(const struct ksym *sym)
 {
-	if (count_traceable("") < 0)
-		return failure("cannot read tracefs's available_filter_functions\n"
-			       "Run this as root, with tracefs mounted on /sys/kernel/tracing.");
+	return is_traceable(sym) && !kprobes_refuse(sym);
+}
+
+static struct error *cannot_probe(const char *name, enum obstacle obstacle)
+{
+	return failure("%s cannot be probed: %s\nTry a %s.", name, reasons[obstacle],
+		       obstacle == NO_RETURN ? "function that it calls" : "caller");
+}
+
+struct error *refuse_hazard(const struct ksym *sym)
+{
+	if (ksym_has_suffix(sym, "cold"))
+		return failure("%s is never called: it is the unlikely code of a function\nTry %s.",
+			       sym->name, ksym_source_name(sym));
+
+	return hazard_of(sym) ? cannot_probe(sym->name, hazard_of(sym)) : NULL;
+}
+
+/* A pattern that needs a copy's suffix to match gives that copy a row of its own. */
+static const char *row_for(const struct ksym *sym, const char *pattern, bool glob)
+{
+	char *name = strchr(sym->name, '.') ? ksym_source_name(sym) : NULL;
+
+	if (name && !(glob ? fnmatch(pattern, name, 0) : strcmp(pattern, name)))
+		return name;
+	free(name);
+	return (glob ? fnmatch(pattern, sym->name, 0) : strcmp(pattern, sym->name)) ? NULL :
+										      sym->name;
+}
+
+static struct matches find_matches(const char *pattern, bool glob)
+{
+	struct matches matches = {};
+	int count;
+	const struct ksym *all = ksyms(&count);
+
+	for (const struct ksym *sym = all; sym < all + count; sym++) {
+		const char *row = ksym_is_generated(sym) ? NULL : row_for(sym, pattern, glob);
+
+		if (!row || ksym_has_suffix(sym, "cold"))
+			continue;
+		matches.at = grow(matches.at, matches.count, sizeof(*matches.at));
+		matches.at[matches.count++] = (struct match){ sym, row, hazard_of(sym) };
+	}
+	return matches;
+}
+
+/* The first @limit of those with the @obstacle, in lines.  @count gets how many have it. */
+static char *list_names(const struct matches *matches, enum obstacle obstacle, int limit,
+			int *count)
+{
+	char *text;
+	size_t size;
+	FILE *file = allocated(open_memstream(&text, &size));
+	int column = LINE_WIDTH;
+
+	*count = 0;
+	for (const struct match *match = matches->at; match < matches->at + matches->count;
+	     match++) {
+		const struct ksym *sym = match->sym;
+		bool wrap = column + strlen(sym->name) >= LINE_WIDTH;
+
+		if (match->obstacle != obstacle || ++*count > limit)
+			continue;
+		column = (wrap ? 0 : column) + fprintf(file, "%c%s", wrap ? '\n' : ' ', sym->name);
+		if (sym->module)
+			column += fprintf(file, " [%s]", sym->module);
+	}
+	fclose(file);
+	return text;
+}
+
+static void report_left_out_names(const char *pattern, const struct matches *matches,
+				  enum obstacle obstacle)
+{
+	int count;
+	const char *names = list_names(matches, obstacle, matches->count, &count);
+	const char *head = format_string("%s leaves out %d function%s, as %s:", pattern, count,
+					 count == 1 ? "" : "s", reasons[obstacle]);
+
+	if (!count || detail(format_string("%s%s", head, names)))
+		return;
+
+	if (count <= MAX_NAMED || obstacle != UNTRACEABLE)
+		notice("%s%s", head, names);
+	else
+		notice("%s%s\nand %d more, which -v names.", head,
+		       list_names(matches, obstacle, MAX_NAMED, &(int){ 0 }), count - MAX_NAMED);
+}
+
+static struct error *add_matches(struct targets *targets, const char *pattern, bool glob,
+				 struct matches *matches)
+{
+	/* To read ftrace's list takes long, and a single function may do without. */
+	bool ask_ftrace = glob || matches->count > 1;
+	struct error *err = ask_ftrace ? ftrace_load() : NULL;
+	int added = 0;
+
+	for (struct match *match = matches->at; match < matches->at + matches->count && !err;
+	     match++) {
+		const struct ksym *sym = match->sym;
+
+		if (!match->obstacle && ask_ftrace && !takes_a_kprobe(sym))
+			match->obstacle = UNTRACEABLE;
+		if (match->obstacle)
+			continue;
+
+		err = add_site(targets, (struct site){
+			.method = BY_KPROBE, .sym = sym,
+			.part = match->row != sym->name && ksym_has_suffix(sym, "part"),
+		}, match->row, glob);
+		added++;
+	}
+	if (err)
+		return err;
+	if (!added && !glob)
+		return cannot_probe(pattern, matches->at->obstacle);
+
+	for (enum obstacle obstacle = UNSAFE; obstacle < NR_OBSTACLES; obstacle++)
+		report_left_out_names(pattern, matches, obstacle);
+	if (!added)
+		return failure("%s matches no kernel function that can be probed\nSee %s.", pattern,
+			       ftrace_list_path());
 	return NULL;
 }
 
 struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 				   const char *vmlinux)
 {
+	struct error *err = ksyms_load() ?: open_vmlinux(vmlinux);
 	bool glob = is_glob(pattern);
-	struct error *err = ksyms_load() ?: glob ? check_ftrace_list() : NULL;
-	int count, matches = 0, refused = 0;
-	const struct ksym *all = ksyms(&count);
-
-	for (const struct ksym *sym = all; sym < all + count && !err; sym++) {
-		if ((glob ? fnmatch(pattern, sym->name, 0) : strcmp(pattern, sym->name)) ||
-		    ksym_is_generated(sym) || (glob && strstr(sym->name, ".cold")))
-			continue;
-
-		matches++;
-		if (glob && !is_traceable(sym))
-			refused++;
-		else
-			err = add_site(targets, (struct site){ .method = BY_KPROBE, .sym = sym },
-				       sym->name, glob);
-	}
+	struct matches matches;
+	const struct ksym *sym;
 
 	if (err)
 		return err;
-	if (!matches && !glob)
-		return explain_unknown(pattern, vmlinux);
-	if (matches == refused)
-		return failure("%s matches no kernel function that can be probed\nSee %s.", pattern,
-			       ftrace_list_path());
-	if (refused)
-		notice("%s also matches %d functions that cannot be probed", pattern, refused);
-	return NULL;
+
+	matches = find_matches(pattern, glob);
+	if (!matches.count && !glob) {
+		sym = ksym_named(pattern, NULL);
+		return (sym ? refuse_hazard(sym) : NULL) ?: explain_unknown(pattern, vmlinux);
+	}
+
+	err = add_matches(targets, pattern, glob, &matches);
+	free(matches.at);
+	return err;
+}
+
+/* Returns false if there is no debug file to ask. */
+static bool find_inlined_calls(const struct ksym *sym, const char **callers)
+{
+	Dwfl_Module *dwarf = debug_file_of(sym->module)->dwarf;
+	char *name = ksym_source_name(sym);
+
+	*callers = dwarf ? inlined_beside(dwarf, address_in_dwarf(sym, sym->start), name) : NULL;
+	free(name);
+	return dwarf;
+}
+
+void report_inlined_calls(const struct ksym *sym)
+{
+	const char *callers;
+
+	if (find_inlined_calls(sym, &callers) && callers)
+		notice("%s is also inlined into %s, where its calls are not seen", sym->name,
+		       callers);
+}
+
+static void report_unseen_calls(const struct targets *targets, int row)
+{
+	const char *name = targets->functions[row].name, *callers = NULL;
+	bool has_part = false, asked = true;
+
+	for (int i = 0; i < targets->nr_sites; i++) {
+		const struct site *site = &targets->sites[i];
+
+		if (site->row != row)
+			continue;
+		has_part |= site->part;
+		if (!callers)
+			asked &= find_inlined_calls(site->sym, &callers);
+	}
+
+	/* The compiler splits a function so as to inline its start. */
+	if (has_part && (callers || !asked))
+		notice("the start of %s %s inlined into %s, where calls that end early are %s",
+		       name, callers ? "is" : "can be", callers ?: "its callers", "not seen");
+	else if (callers)
+		notice("%s is also inlined into %s, where its calls are not seen", name, callers);
+}
+
+/* For a large glob, that would be a walk through most of the debug file. */
+static void report_inlining(const struct targets *targets, bool few)
+{
+	int last_row = -1, passed = 0;
+
+	for (int i = 0; i < targets->nr_sites; i++) {
+		const struct site *site = &targets->sites[i];
+
+		if (!site->sym || site->row <= last_row)
+			continue;
+
+		last_row = site->row;
+		if (few || !targets->functions[site->row].from_glob)
+			report_unseen_calls(targets, site->row);
+		else
+			passed++;
+	}
+	if (passed)
+		notice("calls that the compiler has inlined are not seen; %s",
+		       "give a function by name to learn of them");
+}
+
+/* BTF goes by name, and knows nothing of the arguments of a copy. */
+static bool takes_a_trampoline(const struct targets *targets, struct site *site)
+{
+	int namesakes;
+
+	/* The probes of one call must be of one kind. */
+	for (int i = 0; i < targets->nr_sites; i++) {
+		if (&targets->sites[i] != site && targets->sites[i].row == site->row)
+			return false;
+	}
+
+	ksym_named(site->sym->name, &namesakes);
+	return namesakes == 1 && find_btf_function(site->sym, &site->btf) &&
+	       !try_fexit(site->btf.id, site->btf.module_fd);
 }
 
 struct error *choose_kernel_methods(struct targets *targets)
 {
 	struct site *end = targets->sites + targets->nr_sites;
-	int in_kernel = 0, namesakes;
+	int in_kernel = 0;
+	struct error *err;
 
 	for (struct site *site = targets->sites; site < end; site++)
 		in_kernel += !!site->sym;
@@ -93,13 +307,15 @@ struct error *choose_kernel_methods(struct targets *targets)
 		if (!site->sym)
 			continue;
 
-		if (in_kernel <= MAX_TRAMPOLINES && ksym_named(site->sym->name, &namesakes) &&
-		    namesakes == 1 && find_btf_function(site->sym, &site->btf))
+		if (in_kernel <= MAX_TRAMPOLINES && takes_a_trampoline(targets, site)) {
 			site->method = BY_TRAMPOLINE;
-		else if (!targets->functions[site->row].from_glob && !is_traceable(site->sym))
-			return check_ftrace_list() ?:
-			       failure("%s cannot be probed\n" CANNOT_PROBE_REMEDY,
-				       site->sym->name);
+			continue;
+		}
+		err = ftrace_load();
+		if (err || !takes_a_kprobe(site->sym))
+			return err ?: cannot_probe(site->sym->name, UNTRACEABLE);
 	}
+
+	report_inlining(targets, in_kernel <= MAX_TRAMPOLINES);
 	return NULL;
 }

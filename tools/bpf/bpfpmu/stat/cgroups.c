@@ -12,6 +12,8 @@
 #include "stat/cgroups.h"
 #include "stat/stat.h"
 
+#define V1_REMEDY	"perf stat -G counts the cgroups of v1's perf_event hierarchy."
+
 /* A cgroup's id is the number of its directory's inode. */
 static __u64 cgroup_id(const char *root, const char *name)
 {
@@ -22,6 +24,9 @@ static __u64 cgroup_id(const char *root, const char *name)
 	struct stat st;
 	int depth = 0;
 
+	if (!path && !statfs(name, &fs) && fs.f_type == CGROUP_SUPER_MAGIC)
+		die(failure("'%s' is of cgroup v1, and -G needs v2\n"
+			    "Give the path of a directory under %s.\n" V1_REMEDY, name, root));
 	if (!path || stat(path, &st) || statfs(path, &fs))
 		die(failure("there is no cgroup '%s': %s\nGive the path of a directory under %s.",
 			    name, strerror(errno), root));
@@ -45,8 +50,9 @@ struct cgroups find_cgroups(const char *list)
 
 	/* libapi gives the v2 tree when no v1 tree has a controller of that name. */
 	if (list && cgroupfs_find_mountpoint(root, sizeof(root), "cgroup2"))
-		die(failure("-G needs cgroup v2, which is not mounted\n"
-			    "mount -t cgroup2 none /sys/fs/cgroup"));
+		die(failure("-G needs cgroup v2, which is not mounted\n" V1_REMEDY "\n"
+			    "For v2, beside any v1: mkdir /run/cgroup2 && %s",
+			    "mount -t cgroup2 none /run/cgroup2"));
 
 	while (rest) {
 		const char *name = strsep(&rest, ",");

@@ -66,6 +66,7 @@ int stat_main(int argc, char **argv)
 	run.what = describe_sharing();
 	run.start = flush_followers;
 	run.report = report;
+	run.to_stderr = options.scope.command && options.format == FORMAT_TABLE;
 	if (stat_options.split) {
 		run.drain = drain;
 		run.drain_ms = DRAIN_MS;

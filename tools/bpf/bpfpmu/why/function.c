@@ -3,24 +3,51 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "lib/debug_files.h"
 #include "lib/targets.h"
+#include "lib/targets_kernel.h"
 #include "why/function.h"
+
+/* Such as f.isra.0, or NULL. */
+static const struct ksym *find_copy(const char *name)
+{
+	size_t length = strlen(name);
+	int count;
+	const struct ksym *all = ksyms(&count);
+
+	for (const struct ksym *sym = all; sym < all + count; sym++) {
+		if (!strncmp(sym->name, name, length) && sym->name[length] == '.' &&
+		    !ksym_has_suffix(sym, "cold"))
+			return sym;
+	}
+	return NULL;
+}
 
 const struct ksym *find_function(const char *name)
 {
-	const struct ksym *function;
+	const struct ksym *function, *copy;
 	int namesakes;
 
 	if (strpbrk(name, "/*?["))
 		die_usage("why takes one kernel function, not '%s'", name);
 
-	or_die(ksyms_load());
+	or_die(ksyms_load() ?: open_vmlinux(options.vmlinux));
 	function = ksym_named(name, &namesakes);
+	copy = find_copy(name);
+	if (!function && copy)
+		die(failure("the compiler has made %s of %s, and BTF does not describe that\n"
+			    "Try a caller.", copy->name, name));
 	if (!function)
 		die(explain_unknown(name, options.vmlinux));
 	if (namesakes > 1)
 		die(failure("the kernel has %d functions called %s\n"
 			    "Try a caller whose name is unique.", namesakes, name));
+	or_die(refuse_hazard(function));
+
+	report_inlined_calls(function);
+	if (copy)
+		notice("%s also has a copy, %s, and calls that go straight there are not seen",
+		       name, copy->name);
 	return function;
 }
 

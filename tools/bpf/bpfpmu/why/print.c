@@ -35,14 +35,17 @@ static const char *symbol_text(__u64 address)
 static void json_place(const char *key, __u64 address, bool with_source)
 {
 	struct place place = locate(address);
+	bool changed;
 
 	json_open(key, '{');
 	json_text("symbol", address ? symbol_text(address) : NULL);
 	if (place.depth) {
 		json_text("file", place.frames[0].file);
 		json_value("line", "%d", place.frames[0].line);
-		if (with_source)
-			json_text("source", source_text(&place));
+		if (with_source) {
+			json_text("source", source_text(&place, &changed));
+			json_value("source_changed", changed ? "true" : "false");
+		}
 
 		json_open("frames", '[');
 		for (int i = 0; i < place.depth; i++) {
@@ -145,7 +148,8 @@ static void print_branch(const struct branch *branch)
 static void print_table(const struct path *path, struct decision decision)
 {
 	struct place place = locate(decision.address);
-	const char *source = place.depth ? source_text(&place) : NULL;
+	bool changed = false;
+	const char *source = place.depth ? source_text(&place, &changed) : NULL;
 
 	out("\n%s, %llu time%s, first in ", error_text(path->error), path->count,
 	    path->count == 1 ? "" : "s");
@@ -168,6 +172,8 @@ static void print_table(const struct path *path, struct decision decision)
 		out_text(source, 0);
 		out("\n");
 	}
+	if (changed)
+		out("    (The source file may have changed since it was compiled.)\n");
 }
 
 static int by_count(const void *left, const void *right)

@@ -46,7 +46,7 @@ __u64 parse_branches(const char *text)
 /* This event takes no samples.  It keeps the recorder running. */
 const struct counter *start_recorder(__u64 filter)
 {
-	struct counter *recorder;
+	struct counter *recorder = xalloc(1, sizeof(*recorder));
 	struct event_list list;
 
 	or_die(parse_events("cycles", &list));
@@ -57,7 +57,7 @@ const struct counter *start_recorder(__u64 filter)
 	}
 
 	describe_events(&list);
-	or_die(open_counters(&list, options.scope.cpus, &recorder));
+	or_die(open_where_wanted(list.events, options.scope.cpus, recorder));
 	if (!cpus_counting(recorder))
 		die(failure("the branch recorder is in use with another filter, or %s",
 			    "no counter is free\nStop whatever else is using the PMU."));

@@ -12,6 +12,7 @@
 #include "lib/ftrace.h"
 #include "lib/halves.h"
 #include "lib/programs.h"
+#include "lib/source.h"
 #include "lib/targets.h"
 #include "why/errnos.h"
 #include "why/function.h"
@@ -48,7 +49,7 @@ static void attach(struct why_settings settings)
 	check_load(bpf_program__set_attach_target(skel->progs.on_return, 0, btf.name));
 
 	error = why_bpf__load(skel) ?: why_bpf__attach(skel);
-	if (error && error != -EPERM && !count_traceable(btf.name))
+	if (error && error != -EPERM && !ftrace_load() && !is_traceable(function))
 		die(failure("%s cannot be probed\n" CANNOT_PROBE_REMEDY, function->name));
 	check_load(error);
 
@@ -99,9 +100,11 @@ static void explain_gaps(void)
 	if (skipped)
 		notice("%llu calls, in any task, returned inside the probe and were not seen",
 		       skipped);
+	if (vmlinux_path() && !has_source_lines())
+		notice("%s has no source lines\n" VMLINUX_REMEDY, vmlinux_path());
 	if (!vmlinux_path())
 		notice("there are no source lines without the kernel's debug file\n"
-		       VMLINUX_REMEDY);
+		       "%s" VMLINUX_REMEDY, debug_file_of(NULL)->passed_over);
 }
 
 static void report(double seconds, bool last)
@@ -149,7 +152,6 @@ int why_main(int argc, char **argv)
 	function = find_function(options.words[0]);
 	settings.returns_int = returns_int(function, &btf);
 	settings.at_probe = kernel_has_at_probe();
-	or_die(open_vmlinux(options.vmlinux));
 	attach(settings);
 
 	return run_session(&session, &(struct run){
