@@ -91,10 +91,10 @@ test_mistakes_stop_perf_before_the_workload() {
 	same "$(<old.data)" precious
 	has "$err" "no function 'vfs_wirte'"
 	has "$err" "./regions has no function 'drow'"
-	has "$err" "in ./absent: No such file"
+	has "$err" "cannot open ./absent: No such file"
 	has "$err" "'./regions' is not a probe"
 	has "$err" "'regions:draw' is not one"
-	has "$err" "must be an ELF file"
+	has "$err" "/etc/passwd is not an ELF file"
 	has "$err" "both --gate-begin and --gate-end"
 	has "$err" "not 'cpu'"
 	has "$err" "no tracepoint sched:no_such"

@@ -84,7 +84,6 @@ slow_test_what_cannot_be_done() {
 	1 func ./old:main ## not an ELF file
 	1 func ./subject:user_laef ## did you mean user_leaf\?
 	1 func ./subject:walk ## walk is inlined into (fits and streams|streams and fits)
-	1 func ./subject:memcpy ## only chooses an implementation
 	1 func -e r01c4,r02c4,r08c4,r10c4,r20c4 vfs_read ## no counter left for r20c4
 	1 func -e stalled-cycles-backend vfs_read ## does not have that event
 	1 func -p 999999 vfs_read ## cannot follow process 999999

@@ -2,7 +2,7 @@
 #
 # make [O=DIRECTORY] [CLANG=clang-19] [all|doc|install|clean]
 #
-# Needs libelf, libdw, libzstd and zlib; the manual pages need rst2man.
+# Needs libelf, libdw, libiberty, libzstd and zlib; the manual pages need rst2man.
 
 # tools/bpf/Makefile sets subdir and prefix.
 OUTPUT := $(abspath $(if $(value O),$(value O)/$(subdir),build))
@@ -19,18 +19,19 @@ X86 := $(SKEL_TOOLS)/arch/x86
 PAGES := $(patsubst Documentation/%.rst,$(OUTPUT)/%.8,$(wildcard Documentation/*.rst))
 
 # What we take from tools/lib as source.
-SHARED := bperf/attr_map.c bperf/leader.c ctype.c symbol/kallsyms.c
+SHARED := bperf/attr_map.c bperf/leader.c ctype.c symbol/kallsyms.c \
+	  $(patsubst $(SKEL_TOOLS)/lib/%,%,$(wildcard $(SKEL_TOOLS)/lib/probe/*.c))
 OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(SOURCES))) \
 	   $(patsubst %.c,$(OUTPUT)/shared/%.o,$(SHARED))
 DECODER := $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 
-BPF_CFLAGS += -iquote .
+BPF_CFLAGS += -iquote . -idirafter $(SKEL_TOOLS)/lib
 SKEL_CFLAGS := -iquote . -isystem $(SKEL_TOOLS)/include $(SKEL_CFLAGS) \
 	       -isystem $(SKEL_TOOLS)/lib/perf/include -idirafter $(SKEL_TOOLS)/lib \
 	       -idirafter $(X86)/include
 
 $(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
-	$(CC) $(LDFLAGS) $^ -ldw -lzstd $(SKEL_LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $^ -ldw -liberty -lzstd -pthread $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)

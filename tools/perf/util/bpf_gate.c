@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -30,6 +31,10 @@
 static struct gate_bpf *skel;
 static struct gate_settings settings;
 static struct gate_probe begin, end;
+static struct probe_plan plan;
+
+/* The limit on open files that perf was given, and that the workload is to have. */
+static struct rlimit files;
 
 static int parse_options(const struct gate_opts *opts)
 {
@@ -52,17 +57,31 @@ static int parse_options(const struct gate_opts *opts)
 		return err;
 
 	if (opts->function) {
-		if (begin.type == GATE_PROBE_TRACEPOINT || begin.at_return) {
+		if (begin.spec.type == PROBE_TRACEPOINT || begin.spec.at_return) {
 			pr_err("--gate needs a function, and '%s' is not one.\n"
 			       "Use --gate-begin and --gate-end. A program's path needs a slash.\n",
 			       opts->function);
 			return -EINVAL;
 		}
 		settings.one_function = true;
-		end.at_return = true;
+		end.spec.at_return = true;
 	}
-	settings.in_user_space = begin.type == GATE_PROBE_USER;
+	settings.in_user_space = begin.spec.type == PROBE_USER;
 	return 0;
+}
+
+static int plan_user_probes(const struct target *target)
+{
+	int err;
+
+	plan.sees_unwinding = settings.one_function;
+	err = gate_probe__plan(&plan, &begin, &end, target);
+
+	for (size_t i = 0; settings.one_function && i < plan.files.count; i++) {
+		for (size_t j = 0; j < plan.files.at[i]->sites.count; j++)
+			settings.suspends |= plan.files.at[i]->sites.at[j].roles & PROBE_SUSPEND;
+	}
+	return err;
 }
 
 /* Returns 1 or 0, or an error if there is no telling. */
@@ -151,20 +170,20 @@ static int describe_session(struct evlist *evlist, struct record_opts *opts)
 
 static struct bpf_program *begin_program(void)
 {
-	return begin.type == GATE_PROBE_TRACEPOINT ? skel->progs.begin_tracepoint :
+	return begin.spec.type == PROBE_TRACEPOINT ? skel->progs.begin_tracepoint :
 						     skel->progs.begin_kprobe;
 }
 
 static struct bpf_program *end_program(void)
 {
-	return end.type == GATE_PROBE_TRACEPOINT ? skel->progs.end_tracepoint :
+	return end.spec.type == PROBE_TRACEPOINT ? skel->progs.end_tracepoint :
 						   skel->progs.end_kprobe;
 }
 
 static int aim(struct bpf_program *prog)
 {
 	return bpf_program__set_autoload(prog, true) ?:
-	       bpf_program__set_attach_target(prog, 0, begin.name);
+	       bpf_program__set_attach_target(prog, 0, begin.spec.name);
 }
 
 /* Load the programs, and attach all but those of kprobes and tracepoints. */
@@ -190,11 +209,38 @@ static int load(int nr_rows, bool trampoline)
 		err = aim(skel->progs.begin_fentry) ?: aim(skel->progs.end_fexit) ?:
 		      aim(skel->progs.end_fexit_again);
 	} else {
-		bpf_program__set_autoload(begin_program(), true);
-		bpf_program__set_autoload(end_program(), true);
+		bpf_program__set_autoload(begin_program(), begin.spec.type != PROBE_USER);
+		bpf_program__set_autoload(end_program(), end.spec.type != PROBE_USER);
 	}
 
+	probe_plan__prepare(&plan, skel->obj, 0);
+	bpf_map__set_autocreate(skel->maps.suspended, plan.nr_sites);
+	bpf_map__set_max_entries(skel->maps.uses, plan.nr_rows ?: 1);
+
 	return err ?: gate_bpf__load(skel) ?: gate_bpf__attach(skel);
+}
+
+static int attach_user_probes(void)
+{
+	int map = bpf_map__fd(skel->maps.uses);
+	const char *fault;
+
+	for (size_t i = 0; i < plan.functions.count; i++) {
+		const struct probe_function *function = &plan.functions.at[i];
+
+		for (size_t j = 0; j < function->rows.count; j++) {
+			__u32 uses = 0;
+
+			bpf_map_lookup_elem(map, &function->rows.at[j], &uses);
+			uses |= function->uses;
+			bpf_map_update_elem(map, &function->rows.at[j], &uses, BPF_ANY);
+		}
+	}
+
+	fault = probe_plan__attach(&plan, skel->obj);
+	if (fault)
+		pr_err("Gate: %s\n", fault);
+	return fault ? -EINVAL : 0;
 }
 
 static int attach_probes(int nr_rows)
@@ -202,7 +248,7 @@ static int attach_probes(int nr_rows)
 	int err;
 
 	/* A kretprobe loses returns when many tasks sleep in the function. */
-	if (settings.one_function && begin.type == GATE_PROBE_KERNEL && !load(nr_rows, true))
+	if (settings.one_function && gate_probe__is_unique(&begin) && !load(nr_rows, true))
 		return 0;
 
 	err = load(nr_rows, false);
@@ -213,8 +259,9 @@ static int attach_probes(int nr_rows)
 		return err;
 	}
 
-	return gate_probe__attach(&end, end_program()) ?:
-	       gate_probe__attach(&begin, begin_program());
+	return gate_probe__attach(&end, end_program(), settings.one_function) ?:
+	       gate_probe__attach(&begin, begin_program(), settings.one_function) ?:
+	       attach_user_probes();
 }
 
 /* Give each thread a row, unless it has one.  A workload has no id at first. */
@@ -243,7 +290,11 @@ int gate__prepare(const struct gate_opts *opts, struct evlist *evlist,
 		return 0;
 
 	set_max_rlimit();
-	err = parse_options(opts) ?: describe_session(evlist, record_opts);
+	getrlimit(RLIMIT_NOFILE, &files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+
+	err = parse_options(opts) ?: describe_session(evlist, record_opts) ?:
+	      plan_user_probes(&record_opts->target);
 	if (err)
 		return err;
 
@@ -310,8 +361,11 @@ int gate__start(struct evlist *evlist)
 
 	if (!skel)
 		return 0;
-	if (evlist->workload.pid > 0 && add_rows(evlist))
-		return -1;
+	if (evlist->workload.pid > 0) {
+		prlimit(evlist->workload.pid, RLIMIT_NOFILE, &files, NULL);
+		if (add_rows(evlist))
+			return -1;
+	}
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel__is_dummy_event(evsel))
@@ -358,8 +412,9 @@ void gate__report(void)
 
 void gate__cleanup(void)
 {
-	gate_probe__exit(&begin);
-	gate_probe__exit(&end);
+	gate_probe__detach(&begin);
+	gate_probe__detach(&end);
+	probe_plan__detach(&plan);
 	gate_bpf__destroy(skel);
 	skel = NULL;
 }

@@ -3,35 +3,41 @@
 #ifndef PERF_UTIL_BPF_GATE_PROBE_H
 #define PERF_UTIL_BPF_GATE_PROBE_H
 
-#include <stdbool.h>
-#include <linux/types.h>
+#include "../../lib/probe/plan.h"
 
-struct bpf_link;
-struct bpf_program;
+struct target;
 
-enum gate_probe_type {
-	GATE_PROBE_KERNEL,
-	GATE_PROBE_USER,
-	GATE_PROBE_TRACEPOINT,
+/* A kernel function, one of its namesakes, or one of the compiler's copies. */
+struct gate_kernel_site {
+	__u64 address;
+	enum probe_copy copy;
 };
 
 struct gate_probe {
-	enum gate_probe_type type;
-	char *place;		/* the path, or the tracepoint's system */
-	char *name;
-	bool at_return;
-	struct bpf_link *link;
+	struct probe_spec spec;
+	DECLARE_PROBE_ARRAY(struct gate_kernel_site, sites);
+	DECLARE_PROBE_ARRAY(struct bpf_link *, links);
 };
 
-/* @spec is FUNCTION, PATH:SYMBOL or SYSTEM:TRACEPOINT; the first two take %return. */
-int gate_probe__parse(struct gate_probe *probe, const char *spec);
+/* @text is FUNCTION, PATH:SYMBOL or SYSTEM:TRACEPOINT; the first two take %return. */
+int gate_probe__parse(struct gate_probe *probe, const char *text);
 
-/* Attach a kprobe or a tracepoint program, as the probe's type says. */
-int gate_probe__attach(struct gate_probe *probe, struct bpf_program *prog);
+/* Is it a kernel function that a trampoline can find by its name? */
+bool gate_probe__is_unique(const struct gate_probe *probe);
+
+/* Put those of the two that are user functions in @plan, with their enum gate_use. */
+int gate_probe__plan(struct probe_plan *plan, const struct gate_probe *begin,
+		     const struct gate_probe *end, const struct target *target);
+
+/*
+ * Attach a kprobe or a tracepoint program, as the probe's type says.  With @parts, the rest
+ * of a function that the compiler has split is probed too, and its cookie is 1.
+ */
+int gate_probe__attach(struct gate_probe *probe, struct bpf_program *prog, bool parts);
 
 /* The hits that the kernel did not pass on to the program. */
 __u64 gate_probe__missed(const struct gate_probe *probe);
 
-void gate_probe__exit(struct gate_probe *probe);
+void gate_probe__detach(struct gate_probe *probe);
 
 #endif /* PERF_UTIL_BPF_GATE_PROBE_H */

@@ -30,47 +30,53 @@ static struct func_bpf *skel;
 static struct meter meter;
 static struct probes probes;
 
-/* What must be carried from one interval to the next, for each function. */
+/* What must be carried from one interval to the next, for each row. */
 static struct carried {
 	__s64 open_calls;
 	__u64 skipped;
 	bool returns_can_be_missed;
 } *carried;
 
-static struct func_result result_of(const struct tables *tables, int row, bool last)
+/* Add to @counts what only user space knows.  Returns the calls that are unfinished. */
+static __u64 settle_row(struct row *counts, int row, bool last)
 {
-	const struct row *counts = &tables->rows[row];
 	struct carried *carry = &carried[row];
 	__u64 skipped = skipped_in_row(&probes, row);
-	struct func_result result = {
-		.function = &targets.functions[row],
-		.calls = counts->calls,
-		.lost = counts->lost + skipped - carry->skipped,
-		.cells = &tables->cells[row * events.count],
-		.hists = tables->hists ? &tables->hists[row * events.count] : NULL,
-	};
 
-	carry->skipped = skipped;
 	carry->open_calls += counts->entered - counts->calls - counts->lost;
-	if (last && carry->open_calls > 0) {
-		/* There is no telling a missed return from one that is yet to come. */
-		if (carry->returns_can_be_missed)
-			result.lost += carry->open_calls;
-		else
-			result.unfinished = carry->open_calls;
-	}
-	return result;
+	counts->lost += skipped - carry->skipped;
+	carry->skipped = skipped;
+	if (!last || carry->open_calls <= 0)
+		return 0;
+	if (!carry->returns_can_be_missed)
+		return carry->open_calls;
+
+	/* There is no telling a missed return from one that is yet to come. */
+	counts->lost += carry->open_calls;
+	return 0;
 }
 
-static void explain_losses(bool any_lost)
+/* What the reports so far have had. */
+static struct {
+	bool lost_in_kernel, lost_in_user_space, unmeasured;
+} seen;
+
+static void explain_losses(void)
 {
 	__u64 skipped = count_skipped(bpf_program__fd(skel->progs.kernel_entry));
 
 	for (int i = 0; i < events.count; i++)
 		report_cpus_left_out(&counters[i]);
-	if (any_lost)
+	if (seen.lost_in_kernel)
 		notice("calls were lost: nested deeper than %d, made inside a probe, or their\n"
 		       "return was missed.  Up to 16 kernel functions miss no returns.", MAX_DEPTH);
+	if (seen.lost_in_user_space)
+		notice("lost calls of user functions were left by longjmp or an exception");
+	if (seen.unmeasured)
+		notice("unmeasured calls are counted, but their events are not: they were nested\n"
+		       "deeper than %d, switched to another goroutine or fiber, or jumped to code\n"
+		       "without probes.  For a jump into a library, trace the library's function too.",
+		       MAX_DEPTH);
 	if (skipped)
 		notice("%llu more calls, in any task, were made inside a probe and not seen",
 		       skipped);
@@ -79,28 +85,76 @@ static void explain_losses(bool any_lost)
 static void report(double seconds, bool last)
 {
 	struct func_result *results = xalloc(targets.nr_functions, sizeof(*results));
-	struct tables tables;
+	__u64 *unfinished = xalloc(targets.nr_rows, sizeof(*unfinished));
+	int kernel_rows = targets.nr_rows - targets.plan.nr_rows;
 	bool counting[MAX_EVENTS];
-	static bool any_lost;
+	struct tables tables;
 
 	or_die(take_tables(&tables, &meter.tables, true));
 	for (int i = 0; i < events.count; i++)
 		counting[i] = cpus_counting(&counters[i]);
-	for (int row = 0; row < targets.nr_functions; row++) {
-		results[row] = result_of(&tables, row, last);
-		any_lost |= results[row].lost;
+	for (int row = 0; row < targets.nr_rows; row++) {
+		unfinished[row] = settle_row(&tables.rows[row], row, last);
+		seen.lost_in_kernel |= row < kernel_rows && tables.rows[row].lost;
+		seen.lost_in_user_space |= row >= kernel_rows && tables.rows[row].lost;
+		seen.unmeasured |= tables.rows[row].unmeasured;
+	}
+
+	for (int i = 0; i < targets.nr_functions; i++) {
+		const struct function *function = &targets.functions[i];
+
+		results[i].function = function;
+		results[i].sum = sum_rows(&tables, function->rows, function->nr_rows, events.count);
+		for (int j = 0; j < function->nr_rows; j++)
+			results[i].unfinished += unfinished[function->rows[j]];
 	}
 
 	print_func_results(results, targets.nr_functions, &events, counting, seconds);
 	or_die(output_flush());
-	if (last)
-		explain_losses(any_lost);
+	if (last) {
+		explain_losses();
+		probe_plan__detach(&targets.plan);
+	}
+
+	for (int i = 0; i < targets.nr_functions; i++)
+		free_tables(&results[i].sum);
 	free_tables(&tables);
+	free(unfinished);
 	free(results);
+}
+
+static void name_aliases(const struct function *function)
+{
+	const char *names = NULL;
+
+	for (int i = 0; i < function->nr_aliases && !function->from_glob; i++)
+		names = names ? format_string("%s, %s", names, function->aliases[i]) :
+				function->aliases[i];
+	if (names)
+		notice("%s is the same code as %s, so counts their calls too", function->name,
+		       names);
+}
+
+static void attach(void)
+{
+	const char *text;
+
+	or_die(attach_sites(&probes, &meter.programs, targets.sites, targets.nr_sites));
+	text = probe_plan__attach(&targets.plan, skel->obj);
+	if (text)
+		die(failure("%s", text));
+
+	carried = xalloc(targets.nr_rows, sizeof(*carried));
+	for (const struct site *site = targets.sites; site < targets.sites + targets.nr_sites;
+	     site++) {
+		carried[site->row].skipped = skipped_in_row(&probes, site->row);
+		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
+	}
 }
 
 int func_main(int argc, char **argv)
 {
+	struct func_settings set;
 	struct session session;
 
 	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION | TAKES_VMLINUX, own_options, usage);
@@ -116,22 +170,18 @@ int func_main(int argc, char **argv)
 	or_die(session_open(&session, &options.scope));
 	describe_events(&events);
 	or_die(open_counters(&events, options.scope.cpus, &counters));
-	or_die(find_targets(&targets, options.words, options.nr_words, options.vmlinux));
+	or_die(find_targets(&targets, options.words, options.nr_words, &options.scope,
+			    options.vmlinux));
+	for (int i = 0; i < targets.nr_functions; i++)
+		name_aliases(&targets.functions[i]);
 
-	skel = load_func(&targets, counters, (struct func_settings){
-		.nr_events = events.count, .raw = raw, .hist = hist,
-	});
+	set = (struct func_settings){ .nr_events = events.count, .raw = raw, .hist = hist };
+	classify_events(&events, &set);
+	skel = load_func(&targets, counters, set);
 	meter = meter_of(skel);
 	if (!raw)
 		or_die(calibrate(&meter, &targets, &events));
-	or_die(attach_sites(&probes, &meter.programs, targets.sites, targets.nr_sites));
-
-	carried = xalloc(targets.nr_functions, sizeof(*carried));
-	for (const struct site *site = targets.sites; site < targets.sites + targets.nr_sites;
-	     site++) {
-		carried[site->row].skipped = skipped_in_row(&probes, site->row);
-		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
-	}
+	attach();
 
 	return run_session(&session, &(struct run){
 		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,

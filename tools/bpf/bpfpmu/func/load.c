@@ -21,15 +21,11 @@ static bool is_preemptible(void)
 }
 
 /* A multi link attaches to any number of functions at once. */
-static void load_pair(struct bpf_program *entry, struct bpf_program *exit, const char *link_type,
-		      enum bpf_attach_type multi)
+static void load_kprobe(struct bpf_program *prog)
 {
-	bpf_program__set_autoload(entry, true);
-	bpf_program__set_autoload(exit, true);
-	if (kernel_has_type(link_type, BTF_KIND_STRUCT)) {
-		bpf_program__set_expected_attach_type(entry, multi);
-		bpf_program__set_expected_attach_type(exit, multi);
-	}
+	bpf_program__set_autoload(prog, true);
+	if (kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT))
+		bpf_program__set_expected_attach_type(prog, BPF_TRACE_KPROBE_MULTI);
 }
 
 /* These are only templates, so any function will do that can be probed. */
@@ -52,12 +48,11 @@ static void choose_programs(struct func_bpf *skel, const struct targets *targets
 
 	if (uses[BY_TRAMPOLINE])
 		load_trampolines(skel);
-	if (uses[BY_KPROBE])
-		load_pair(skel->progs.kernel_entry, skel->progs.kernel_exit,
-			  "bpf_kprobe_multi_link", BPF_TRACE_KPROBE_MULTI);
-	if (uses[BY_STEPPED_UPROBE] || uses[BY_EMULATED_UPROBE])
-		load_pair(skel->progs.user_entry, skel->progs.user_exit,
-			  "bpf_uprobe_multi_link", BPF_TRACE_UPROBE_MULTI);
+	if (uses[BY_KPROBE]) {
+		load_kprobe(skel->progs.kernel_entry);
+		load_kprobe(skel->progs.kernel_exit);
+	}
+	probe_plan__prepare(&targets->plan, skel->obj, KNOWN_SITES);
 
 	bpf_program__set_autoload(skel->progs.around_entry, !raw);
 	bpf_program__set_autoload(skel->progs.around_exit, !raw);
@@ -87,13 +82,14 @@ static void store_counter(struct func_bpf *skel, int event, const struct counter
 struct func_bpf *load_func(const struct targets *targets, const struct counter *counters,
 			   struct func_settings set)
 {
-	int nr_rows = targets->nr_functions + EXTRA_ROWS, nr_events = set.nr_events;
+	int nr_rows = targets->nr_rows + EXTRA_ROWS, nr_events = set.nr_events;
 	struct func_bpf *skel = func_bpf__open();
 
 	check_load(skel ? 0 : -errno);
 	set.nr_rows = nr_rows;
+	set.nr_sites = targets->nr_sites + EXTRA_ROWS;
 	skel->rodata_func->set = set;
-	bpf_map__set_max_entries(skel->maps.overheads, nr_rows);
+	bpf_map__set_max_entries(skel->maps.overheads, set.nr_sites);
 	bpf_map__set_max_entries(skel->maps.rows, 2 * nr_rows);
 	bpf_map__set_max_entries(skel->maps.cells, 2 * nr_rows * nr_events);
 	bpf_map__set_max_entries(skel->maps.hists, set.hist ? 2 * nr_rows * nr_events : 1);
@@ -116,7 +112,6 @@ struct meter meter_of(struct func_bpf *skel)
 		.programs = {
 			.trampoline = { skel->progs.trampoline_entry, skel->progs.trampoline_exit },
 			.kernel = { skel->progs.kernel_entry, skel->progs.kernel_exit },
-			.user = { skel->progs.user_entry, skel->progs.user_exit },
 		},
 		.tables = {
 			.rows = skel->maps.rows, .cells = skel->maps.cells,
@@ -124,8 +119,9 @@ struct meter meter_of(struct func_bpf *skel)
 			.half = &skel->bss->half,
 		},
 		.around = { skel->progs.around_entry, skel->progs.around_exit },
-		.trigger = skel->progs.trigger,
-		.overheads = skel->maps.overheads, .tasks = skel->maps.tasks,
+		.trigger = skel->progs.trigger, .object = skel->obj,
+		.overheads = skel->maps.overheads, .hit_costs = skel->maps.hit_costs,
+		.tasks = skel->maps.tasks,
 		.set = &skel->rodata_func->set,
 	};
 }

@@ -9,7 +9,7 @@
 
 #include "func/func.skel.h"
 
-/* Exits if they do not load.  The number of rows in @set follows from @targets. */
+/* Exits if they do not load.  The numbers of rows and sites in @set follow from @targets. */
 struct func_bpf *load_func(const struct targets *targets, const struct counter *counters,
 			   struct func_settings set);
 

@@ -24,11 +24,11 @@ struct figures {
 
 static void find_ratio(struct figures *figures, const struct func_result *result, int event)
 {
-	const struct cell *cell = &result->cells[event];
+	const struct cell *cell = &result->sum.cells[event];
 
 	for (int i = 0; i < events->count; i++) {
 		const struct ratio *ratio = ratio_of(&events->events[event], &events->events[i]);
-		const struct cell *lower = &result->cells[i];
+		const struct cell *lower = &result->sum.cells[i];
 
 		if (ratio && lower->total && lower->counted == cell->counted) {
 			figures->ratio = ratio;
@@ -39,14 +39,18 @@ static void find_ratio(struct figures *figures, const struct func_result *result
 
 static struct figures figures_of(const struct func_result *result, int event)
 {
-	const struct cell *cell = &result->cells[event];
+	const struct cell *cell = &result->sum.cells[event];
+	__u64 calls = result->sum.rows->calls;
 	struct figures figures = {};
 
-	figures.counted = result->calls ? cell->counted : counting[event];
+	figures.counted = calls ? cell->counted : counting[event];
 	if (!figures.counted)
 		return figures;
 
-	figures.percent = result->calls ? MIN(100.0 * cell->counted / result->calls, 100) : 100;
+	figures.percent = calls ? MIN(100.0 * cell->counted / calls, 100) : 100;
+	/* It is not to be rounded up to all. */
+	if (cell->counted < calls)
+		figures.percent = MIN(figures.percent, 99.99);
 	sprintf(figures.total, "%llu", cell->total);
 	sprintf(figures.self, "%llu", cell->self);
 	if (cell->counted) {
@@ -70,7 +74,8 @@ static __u64 bucket_start(int bucket)
 
 static __u64 bucket_end(const struct func_result *result, int event, int bucket)
 {
-	return bucket == HIST_BUCKETS - 1 ? result->cells[event].max : bucket_start(bucket + 1) - 1;
+	return bucket == HIST_BUCKETS - 1 ? result->sum.cells[event].max :
+					    bucket_start(bucket + 1) - 1;
 }
 
 static void print_json_event(const struct func_result *result, int event)
@@ -84,13 +89,13 @@ static void print_json_event(const struct func_result *result, int event)
 	json_value("min", "%s", or_else(figures.min, "null"));
 	json_value("max", "%s", or_else(figures.max, "null"));
 	json_value("percent_counted", "%.2f", figures.percent);
-	if (result->hists) {
+	if (result->sum.hists) {
 		json_open("hist", '[');
 		for (int i = 0; i < HIST_BUCKETS; i++) {
-			if (result->hists[event].buckets[i])
+			if (result->sum.hists[event].buckets[i])
 				json_value(NULL, "{\"from\": %llu, \"to\": %llu, \"calls\": %llu}",
 					   bucket_start(i), bucket_end(result, event, i),
-					   result->hists[event].buckets[i]);
+					   result->sum.hists[event].buckets[i]);
 		}
 		json_close(']');
 	}
@@ -105,9 +110,15 @@ static void print_json(const struct func_result *result, double seconds)
 	if (options.scope.interval_ms)
 		json_value("interval", "%.3f", seconds);
 	json_text("function", result->function->name);
-	json_value("calls", "%llu", result->calls);
-	json_value("lost", "%llu", result->lost);
+	json_value("calls", "%llu", result->sum.rows->calls);
+	json_value("lost", "%llu", result->sum.rows->lost);
 	json_value("unfinished", "%llu", result->unfinished);
+	json_value("unmeasured", "%llu", result->sum.rows->unmeasured);
+
+	json_open("aliases", '[');
+	for (int i = 0; i < result->function->nr_aliases; i++)
+		json_text(NULL, result->function->aliases[i]);
+	json_close(']');
 
 	json_open("events", '{');
 	for (int i = 0; i < events->count; i++)
@@ -130,8 +141,8 @@ static void print_csv(const struct func_result *result, double seconds)
 		if (options.scope.interval_ms)
 			csv_value("%.3f", seconds);
 		csv_text(result->function->name);
-		csv_value("%llu", result->calls);
-		csv_value("%llu", result->lost);
+		csv_value("%llu", result->sum.rows->calls);
+		csv_value("%llu", result->sum.rows->lost);
 		csv_text(events->events[i].name);
 		csv_value("%s", or_else(figures.total, NOT_COUNTED));
 		csv_value("%s", figures.self);
@@ -147,7 +158,7 @@ static void print_csv(const struct func_result *result, double seconds)
 
 static void print_hist(const struct func_result *result, int event)
 {
-	const __u64 *buckets = result->hists[event].buckets;
+	const __u64 *buckets = result->sum.hists[event].buckets;
 	int first = HIST_BUCKETS, last = -1;
 	__u64 most = 0;
 
@@ -186,7 +197,7 @@ static void print_table_event(const struct func_result *result, int event, int w
 		out("  (%.2f%% of calls)", figures.percent);
 	out("\n");
 
-	if (result->hists)
+	if (result->sum.hists)
 		print_hist(result, event);
 }
 
@@ -200,8 +211,10 @@ static void print_table(const struct func_result *results, int count, double sec
 		out("\n# %.3f s\n", seconds);
 
 	for (const struct func_result *result = results; result < results + count; result++) {
+		const struct row *row = result->sum.rows;
+
 		if (result->function->from_glob &&
-		    !(result->calls || result->lost || result->unfinished)) {
+		    !(row->calls || row->lost || result->unfinished)) {
 			idle++;
 			continue;
 		}
@@ -210,9 +223,11 @@ static void print_table(const struct func_result *results, int count, double sec
 			out("  %*s %13s %13s %11s %9s %9s\n", width, "", "total", "self", "mean",
 			    "min", "max");
 		out_text(result->function->name, 0);
-		out(": %llu call%s", result->calls, result->calls == 1 ? "" : "s");
-		if (result->lost)
-			out(", %llu lost", result->lost);
+		out(": %llu call%s", row->calls, row->calls == 1 ? "" : "s");
+		if (row->unmeasured)
+			out(" (%llu unmeasured)", row->unmeasured);
+		if (row->lost)
+			out(", %llu lost", row->lost);
 		if (result->unfinished)
 			out(", %llu unfinished", result->unfinished);
 		out("\n");
@@ -229,8 +244,8 @@ static int by_cost(const void *left, const void *right)
 {
 	const struct func_result *a = left, *b = right;
 
-	if (a->cells->total != b->cells->total)
-		return a->cells->total < b->cells->total ? 1 : -1;
+	if (a->sum.cells->total != b->sum.cells->total)
+		return a->sum.cells->total < b->sum.cells->total ? 1 : -1;
 	return strcmp(a->function->name, b->function->name);
 }
 

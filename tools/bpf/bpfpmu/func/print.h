@@ -3,16 +3,14 @@
 #ifndef BPFPMU_FUNC_PRINT_H
 #define BPFPMU_FUNC_PRINT_H
 
-#include "bpf/calls.h"
 #include "lib/events.h"
+#include "lib/tables.h"
 #include "lib/targets.h"
 
 struct func_result {
 	const struct function *function;
-	__u64 calls, lost;
+	struct tables sum;		/* of its rows */
 	__u64 unfinished;		/* still running at the end */
-	const struct cell *cells;	/* one for each event */
-	const struct hist *hists;	/* likewise, or NULL */
 };
 
 /* @counting says of each event whether any CPU counts it.  Sorts @results. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the probes of "bpfpmu func" cost.  func.bpf.c has the picture.
+ * What probes cost.  bpf/kernel_calls.bpf.h and bpf/user_calls.bpf.h have the pictures.
  *
- * For each way of probing that is in use, a function of known length is probed in
- * that way.  Its least count, less its length, is the inner overhead.  A call
- * around it, with and without the probes, gives the outer one.
+ * For each way of probing that is in use, a function of known length is probed in that way.
+ * Its least count, less its length, is the cost.  For a kernel function that is only the
+ * inner overhead; a call around it, with and without the probes, gives the outer one.
  */
 #include <errno.h>
 #include <sched.h>
@@ -22,40 +22,10 @@
 /* One cpu_set_t has room for only 1,024 CPUs. */
 #define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
 
-/* A function of known length: so many instructions, the last its only branch. */
-struct known {
-	struct site site;
-	void (*in_user_space)(void);
-	int length;
-};
-
 struct least {
 	__s64 inside[MAX_EVENTS], around[MAX_EVENTS];
 	bool counted[MAX_EVENTS];
 };
-
-static struct known known_function(enum method method)
-{
-	struct known known = {};
-
-	if (method == BY_TRAMPOLINE || method == BY_KPROBE) {
-		known.site.sym = ksym_named("bpf_fentry_test1", NULL);
-		find_btf_function(known.site.sym, &known.site.btf);
-		/* A landing pad if there are any, ftrace's site, an addition and a return. */
-		known.length = !!ksym_named("ibt_selftest", NULL) + FTRACE_SITE_LENGTH + 2;
-	} else if (method == BY_STEPPED_UPROBE) {
-		known.in_user_space = known_stepped;
-		known.length = KNOWN_STEPPED_LENGTH;
-	} else {
-		known.in_user_space = known_emulated;
-		known.length = KNOWN_EMULATED_LENGTH;
-	}
-
-	if (known.in_user_space)
-		known.site = own_site(known.in_user_space);
-	known.site.method = method;
-	return known;
-}
 
 static int run_program(struct bpf_program *prog)
 {
@@ -87,7 +57,7 @@ static struct error *measure(const struct meter *meter, const struct known *know
 			     struct least *least)
 {
 	const struct func_settings *set = meter->set;
-	int first = known->site.row * set->nr_events;
+	int first = (set->nr_rows - EXTRA_ROWS) * set->nr_events;
 	struct error *err = NULL;
 	cpu_set_t allowed[MAX_CPU_SETS], one[MAX_CPU_SETS];
 	bool all = false;
@@ -146,21 +116,43 @@ static int own_count(const struct known *known, const struct event *event)
 	if (!counts_ring(event, known->in_user_space))
 		return 0;
 
-	return counts_instructions(event) ? known->length :
-					    event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+	if (counts_instructions(event))
+		return known->instructions;
+	return event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) ? known->branches : 0;
+}
+
+void classify_events(const struct event_list *events, struct func_settings *set)
+{
+	for (int i = 0; i < events->count; i++) {
+		const struct event *event = &events->events[i];
+
+		if (!counts_ring(event, true))
+			continue;
+		set->user_instructions |= counts_instructions(event) << i;
+		set->user_branches |= event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) << i;
+	}
 }
 
 static struct error *calibrate_method(const struct meter *meter, enum method method,
 				      const struct event_list *events, struct overhead *overhead)
 {
-	struct known known = known_function(method);
+	/* A landing pad if there are any, ftrace's site, an addition and a return. */
+	const struct known known = {
+		.instructions = !!ksym_named("ibt_selftest", NULL) + FTRACE_SITE_LENGTH + 2,
+		.branches = 1,
+	};
+	struct site site = {
+		.number = meter->set->nr_sites - EXTRA_ROWS,
+		.row = meter->set->nr_rows - EXTRA_ROWS,
+		.method = method, .sym = ksym_named("bpf_fentry_test1", NULL),
+	};
 	struct least bare = {}, probed = {};
 	struct probes probes = {};
 	struct error *err;
 
-	known.site.row = meter->set->nr_rows - EXTRA_ROWS;
+	find_btf_function(site.sym, &site.btf);
 	err = measure(meter, &known, &bare) ?:
-	      attach_sites(&probes, &meter->programs, &known.site, 1) ?:
+	      attach_sites(&probes, &meter->programs, &site, 1) ?:
 	      measure(meter, &known, &probed);
 	detach_sites(&probes);
 
@@ -189,34 +181,85 @@ static void add_arguments(struct overhead *overhead, const struct site *site,
 	}
 }
 
-struct error *calibrate(const struct meter *meter, const struct targets *targets,
-			const struct event_list *events)
+static struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
+				      const struct event_list *events)
 {
 	struct overhead overheads[NR_METHODS] = {};
 	struct error *err = NULL;
 	bool done[NR_METHODS] = {};
-	int self;
 
-	for (int i = 0; i < targets->nr_sites; i++) {
+	for (int i = 0; i < targets->nr_sites && !err; i++) {
 		const struct site *site = &targets->sites[i];
 		struct overhead overhead;
 
 		if (!done[site->method])
 			err = calibrate_method(meter, site->method, events,
 					       &overheads[site->method]);
-		if (err)
-			return err;
 		done[site->method] = true;
 
 		overhead = overheads[site->method];
 		if (site->method == BY_TRAMPOLINE)
 			add_arguments(&overhead, site, events);
-		bpf_map_update_elem(bpf_map__fd(meter->overheads), &site->row, &overhead, 0);
+		bpf_map_update_elem(bpf_map__fd(meter->overheads), &site->number, &overhead, 0);
 	}
+	return err;
+}
+
+static struct error *calibrate_step(const struct meter *meter, enum probe_step step,
+				    const struct event_list *events, struct hit_cost *costs)
+{
+	struct probe_file file;
+	struct known known = known_user_function(step, meter->set->nr_rows - EXTRA_ROWS, &file);
+	int code = probe_file__attach(&file, meter->object, 0);
+	struct least least = {};
+	struct error *err;
+
+	err = code ? failure("cannot calibrate uprobes: %s\n%s", strerror(code),
+			     "\"bpfpmu check\" says what the kernel lacks.") :
+		     measure(meter, &known, &least);
+	probe_file__detach(&file);
+	close(file.image.fd);
+
+	for (int i = 0; i < events->count; i++) {
+		if (!least.counted[i])
+			continue;
+		costs[step].events[i] = least.inside[i] - own_count(&known, &events->events[i]);
+		if (step == PROBE_STEPPED_RETURN)
+			costs[step].events[i] -= costs[PROBE_STEPPED].events[i];
+	}
+	return err;
+}
+
+/* The map stays zero until all are known, so that each is measured whole. */
+static struct error *calibrate_user(const struct meter *meter, const struct probe_plan *plan,
+				    const struct event_list *events)
+{
+	struct hit_cost costs[PROBE_NR_STEPS] = {};
+	bool used[PROBE_NR_STEPS] = {};
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < plan->files.count; i++) {
+		for (size_t j = 0; j < plan->files.at[i]->sites.count; j++)
+			used[plan->files.at[i]->sites.at[j].step] = true;
+	}
+	used[PROBE_STEPPED] |= used[PROBE_STEPPED_RETURN];
+
+	for (int step = 0; step < PROBE_NR_STEPS && !err; step++)
+		err = used[step] ? calibrate_step(meter, step, events, costs) : NULL;
+	for (int step = 0; step < PROBE_NR_STEPS; step++)
+		bpf_map_update_elem(bpf_map__fd(meter->hit_costs), &step, &costs[step], 0);
+	return err;
+}
+
+struct error *calibrate(const struct meter *meter, const struct targets *targets,
+			const struct event_list *events)
+{
+	struct error *err = calibrate_kernel(meter, targets, events) ?:
+			    calibrate_user(meter, &targets->plan, events);
+	int self = syscall(SYS_pidfd_open, getpid(), 0);
 
 	/* Having a state is what made this task count. */
-	self = syscall(SYS_pidfd_open, getpid(), 0);
 	bpf_map_delete_elem(bpf_map__fd(meter->tasks), &self);
 	close(self);
-	return NULL;
+	return err;
 }

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 
+#include "lib/error.h"
 #include "lib/inlines.h"
 
 #define MAX_SHOWN	4
@@ -124,4 +125,13 @@ const char *inlined_beside(Dwfl_Module *module, unsigned long address, const cha
 	if (unit)
 		dwarf_getfuncs(unit, consider, &callers, 0);
 	return list_of(&callers);
+}
+
+void report_inlined(const char *name, const char *callers, bool split)
+{
+	if (split)
+		notice("the start of %s %s inlined into %s, where calls that end early are %s",
+		       name, callers ? "is" : "can be", callers ?: "its callers", "not seen");
+	else if (callers)
+		notice("%s is also inlined into %s, where its calls are not seen", name, callers);
 }

@@ -18,4 +18,10 @@ const char *inlined_into(const char *path, const char *name);
  */
 const char *inlined_beside(Dwfl_Module *module, unsigned long address, const char *name);
 
+/*
+ * Give notice of the calls of @name that probes do not see, if there are any.  @callers is
+ * from the above, or NULL.  @split: the compiler has split it, so as to inline its start.
+ */
+void report_inlined(const char *name, const char *callers, bool split);
+
 #endif /* BPFPMU_LIB_INLINES_H */

@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Two functions of known length, to calibrate uprobes on. */
+/* Functions of known length, to calibrate probes on. */
 #ifndef BPFPMU_LIB_KNOWN_H
 #define BPFPMU_LIB_KNOWN_H
 
-#include "lib/targets.h"
-
-/* The kernel steps over the first instruction of one, and emulates the other's. */
-void known_stepped(void);
-void known_emulated(void);
-
-#define KNOWN_STEPPED_LENGTH	2
-#define KNOWN_EMULATED_LENGTH	3
+#include <probe/plan.h>
 
 /* The instructions that ftrace keeps at the start of a kernel function. */
 #ifdef __aarch64__
@@ -19,7 +12,16 @@ void known_emulated(void);
 #define FTRACE_SITE_LENGTH	1
 #endif
 
-/* Where to probe a function of this program, which need not have symbols. */
-struct site own_site(void (*function)(void));
+struct known {
+	void (*in_user_space)(void);	/* or NULL for bpf_fentry_test1() */
+	int instructions, branches;
+};
+
+/*
+ * The function of this program for @step, and its sites in @file, whose descriptor the caller
+ * closes.  Before its return it has one site, of @step; but that for PROBE_STEPPED_RETURN
+ * has an entry of PROBE_STEPPED as well.
+ */
+struct known known_user_function(enum probe_step step, int row, struct probe_file *file);
 
 #endif /* BPFPMU_LIB_KNOWN_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Attaching programs to the entries and the returns of functions. */
+/* Attaching programs to the entries and the returns of kernel functions. */
 #ifndef BPFPMU_LIB_PROBES_H
 #define BPFPMU_LIB_PROBES_H
 
@@ -11,9 +11,9 @@ struct program_pair {
 	struct bpf_program *entry, *exit;
 };
 
-/* Those that the sites need must be loaded.  Each gets its site's row as its cookie. */
+/* Those that the sites need must be loaded.  Each gets its site's union cookie. */
 struct probe_programs {
-	struct program_pair trampoline, kernel, user;
+	struct program_pair trampoline, kernel;
 };
 
 /* The links and programs behind some sites. */
@@ -31,7 +31,7 @@ __checked struct error *attach_sites(struct probes *probes, const struct probe_p
 				     const struct site *sites, int count);
 void detach_sites(struct probes *probes);
 
-/* The entries that the kernel has skipped for @row's trampoline. */
+/* The entries that the kernel has skipped for @row's trampolines. */
 __u64 skipped_in_row(const struct probes *probes, int row);
 
 #endif /* BPFPMU_LIB_PROBES_H */

@@ -24,6 +24,7 @@ static void merge_row(void *to, const void *from)
 	sum->entered += part->entered;
 	sum->calls += part->calls;
 	sum->lost += part->lost;
+	sum->unmeasured += part->unmeasured;
 }
 
 static void merge_cell(void *to, const void *from)
@@ -41,7 +42,11 @@ static void merge_cell(void *to, const void *from)
 
 static void merge_hist(void *to, const void *from)
 {
-	memcpy(to, from, sizeof(struct hist));
+	const struct hist *part = from;
+	struct hist *sum = to;
+
+	for (int i = 0; i < HIST_BUCKETS; i++)
+		sum->buckets[i] += part->buckets[i];
 }
 
 /* Read and zero one half of a map, each element merged over the CPUs.  Can set @err. */
@@ -81,6 +86,25 @@ struct error *take_tables(struct tables *tables, const struct table_maps *maps, 
 	tables->cells = take_half(maps->cells, half, merge_cell, &err);
 	tables->hists = maps->hists ? take_half(maps->hists, half, merge_hist, &err) : NULL;
 	return err;
+}
+
+struct tables sum_rows(const struct tables *tables, const int *rows, int count, int nr_events)
+{
+	struct tables sum = {
+		.rows = xalloc(1, sizeof(*sum.rows)),
+		.cells = xalloc(nr_events, sizeof(*sum.cells)),
+		.hists = tables->hists ? xalloc(nr_events, sizeof(*sum.hists)) : NULL,
+	};
+
+	for (const int *row = rows; row < rows + count; row++) {
+		merge_row(sum.rows, &tables->rows[*row]);
+		for (int i = 0; i < nr_events; i++) {
+			merge_cell(&sum.cells[i], &tables->cells[*row * nr_events + i]);
+			if (sum.hists)
+				merge_hist(&sum.hists[i], &tables->hists[*row * nr_events + i]);
+		}
+	}
+	return sum;
 }
 
 void free_tables(struct tables *tables)

@@ -25,6 +25,10 @@ struct tables {
 /* What has come since the last call.  @live: programs may be running elsewhere. */
 __checked struct error *take_tables(struct tables *tables, const struct table_maps *maps,
 				    bool live);
+
+/* Tables of one row, which is the sum of @rows. */
+struct tables sum_rows(const struct tables *tables, const int *rows, int count, int nr_events);
+
 void free_tables(struct tables *tables);
 
 #endif /* BPFPMU_LIB_TABLES_H */

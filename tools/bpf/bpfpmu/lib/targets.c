@@ -6,34 +6,64 @@
 #include "lib/inlines.h"
 #include "lib/targets.h"
 
-bool is_glob(const char *pattern)
+struct function *new_function(struct targets *targets)
 {
-	return strpbrk(pattern, "*?[");
+	targets->functions = grow(targets->functions, targets->nr_functions,
+				  sizeof(*targets->functions));
+	targets->functions[targets->nr_functions] = (struct function){};
+	return &targets->functions[targets->nr_functions++];
+}
+
+static bool add_row(struct function *function, int row)
+{
+	for (int i = 0; i < function->nr_rows; i++) {
+		if (function->rows[i] == row)
+			return false;
+	}
+	function->rows = grow(function->rows, function->nr_rows, sizeof(row));
+	function->rows[function->nr_rows++] = row;
+	return true;
+}
+
+static void add_alias(struct function *function, const char *name)
+{
+	function->aliases = grow(function->aliases, function->nr_aliases, sizeof(name));
+	function->aliases[function->nr_aliases++] = name;
 }
 
 struct error *add_site(struct targets *targets, struct site site, const char *name, bool from_glob)
 {
-	/* An alias, or a function that two of the words name. */
-	for (const struct site *old = targets->sites; old < targets->sites + targets->nr_sites;
-	     old++) {
-		if (site.sym ? old->sym && old->sym->start == site.sym->start :
-			       old->path && old->offset == site.offset &&
-			       !strcmp(old->path, site.path))
-			return NULL;
-	}
+	const struct site *old = targets->sites, *end = old + targets->nr_sites;
+	struct function *function;
+
+	while (old < end && old->sym->start != site.sym->start)
+		old++;
+	/* A system call has three names, and a glob is to show one. */
+	if (old < end && from_glob)
+		return NULL;
 
 	for (site.row = 0; site.row < targets->nr_functions; site.row++) {
 		if (!strcmp(targets->functions[site.row].name, name))
 			break;
 	}
 	if (site.row == MAX_FUNCTIONS)
-		return failure("that is more than the limit of %d functions\nNarrow the globs.",
-			       MAX_FUNCTIONS);
-	if (site.row == targets->nr_functions) {
-		targets->functions = grow(targets->functions, site.row, sizeof(struct function));
-		targets->functions[targets->nr_functions++] = (struct function){ name, from_glob };
+		return failure("that is more than the limit of %d functions in the kernel\n%s",
+			       MAX_FUNCTIONS, "Narrow the globs.");
+	if (site.row == targets->nr_functions)
+		*new_function(targets) = (struct function){ .name = name, .from_glob = true };
+
+	function = &targets->functions[site.row];
+	function->from_glob &= from_glob;
+	if (old < end) {
+		if (add_row(function, old->row)) {
+			add_alias(function, targets->functions[old->row].name);
+			add_alias(&targets->functions[old->row], name);
+		}
+		return NULL;
 	}
 
+	add_row(function, site.row);
+	site.number = targets->nr_sites;
 	targets->sites = grow(targets->sites, targets->nr_sites, sizeof(site));
 	targets->sites[targets->nr_sites++] = site;
 	return NULL;
@@ -54,42 +84,26 @@ struct error *explain_missing(const char *owner, const char *debug_file,
 		       "  Without a debug file there is no telling if it is inlined.");
 }
 
-/* The colon of PATH:SYMBOL, or NULL for a kernel function. */
-static const char *find_colon(const char *word)
-{
-	const char *slash = strrchr(word, '/');
-
-	return slash ? strchr(slash, ':') : NULL;
-}
-
-static struct error *check_word(const char *word)
-{
-	const char *colon = find_colon(word);
-
-	if (!*word || (strchr(word, '/') && (!colon || !colon[1])))
-		return usage_error("'%s' is not a function\n%s  A command goes after --.", word,
-				   "Write a kernel function, a glob or PATH:SYMBOL.");
-	return NULL;
-}
-
 struct error *find_targets(struct targets *targets, char **words, int nr_words,
-			   const char *vmlinux)
+			   const struct scope *scope, const char *vmlinux)
 {
+	struct probe_spec *specs = xalloc(nr_words, sizeof(*specs));
 	struct error *err = NULL;
 
 	/* A forgotten "--" is the mistake to name, whatever else is wrong. */
-	for (int i = 0; i < nr_words && !err; i++)
-		err = check_word(words[i]);
+	for (int i = 0; i < nr_words; i++) {
+		if (!probe_spec__parse(&specs[i], words[i]) || specs[i].at_return)
+			return usage_error("'%s' is not a function\n%s  %s", words[i],
+					   "Write a kernel function, a glob or PATH:SYMBOL.",
+					   "A command goes after --.");
+	}
 
-	*targets = (struct targets){};
+	*targets = (struct targets){ .plan = new_plan(scope) };
 	for (int i = 0; i < nr_words && !err; i++) {
-		const char *colon = find_colon(words[i]);
-
-		if (colon)
-			err = add_user_functions(targets, strndup(words[i], colon - words[i]),
-						 colon + 1);
+		if (specs[i].type == PROBE_USER)
+			err = add_user_functions(targets, &specs[i]);
 		else
 			err = add_kernel_functions(targets, words[i], vmlinux);
 	}
-	return err ?: choose_kernel_methods(targets);
+	return err ?: choose_kernel_methods(targets) ?: finish_user_functions(targets);
 }

@@ -3,44 +3,52 @@
 #ifndef BPFPMU_LIB_TARGETS_H
 #define BPFPMU_LIB_TARGETS_H
 
+#include <probe/plan.h>
+
 #include "lib/btf.h"
 #include "lib/near.h"
+#include "lib/session.h"
 
-/* How a function is probed.  Each way has a cost of its own. */
+/* How a kernel function is probed.  Each way has a cost of its own. */
 enum method {
 	BY_TRAMPOLINE,
 	BY_KPROBE,
-	BY_STEPPED_UPROBE,
-	BY_EMULATED_UPROBE,	/* the kernel does the first instruction itself */
 	NR_METHODS
 };
 
-/* Several static functions can share a name, and so a row. */
+/* A function in the kernel.  Namesakes and the compiler's copies share a row. */
 struct site {
+	int number;
 	int row;
+	bool part;			/* a call of it from its row goes on with that call */
 	enum method method;
-	const struct ksym *sym;		/* of a kernel function */
+	const struct ksym *sym;
 	struct btf_function btf;	/* with BY_TRAMPOLINE */
-	bool part;			/* split off by the compiler: its row's function calls it */
-	const char *path;		/* of a user function */
-	unsigned long offset;
 };
 
+/* What a name means: the calls of some rows, which other names can mean too. */
 struct function {
 	const char *name;
 	bool from_glob;
+	int *rows;
+	int nr_rows;
+	const char **aliases;		/* other names whose calls are among them */
+	int nr_aliases;
 };
 
+/* The kernel's functions come first, and the number of each is also that of a row. */
 struct targets {
 	struct function *functions;
 	int nr_functions;
+	int nr_rows;
 	struct site *sites;
 	int nr_sites;
+	struct probe_plan plan;		/* for those in user space */
 };
 
 /* Fails unless each word names something.  @vmlinux is as for open_vmlinux(). */
 __checked struct error *find_targets(struct targets *targets, char **words, int nr_words,
-				     const char *vmlinux);
+				     const struct scope *scope, const char *vmlinux);
 
 /* Whether the kernel's function @name is inlined, or just unknown. */
 __checked struct error *explain_unknown(const char *name, const char *vmlinux);
@@ -49,9 +57,9 @@ __checked struct error *explain_unknown(const char *name, const char *vmlinux);
 
 /* The rest is between targets.c, targets_kernel.c and targets_user.c. */
 
-bool is_glob(const char *pattern);
+struct function *new_function(struct targets *targets);
 
-/* Gives @site the row of @name, unless its function has a row already. */
+/* Gives @site the row of @name.  If its code has a row already, @name is an alias. */
 __checked struct error *add_site(struct targets *targets, struct site site, const char *name,
 				 bool from_glob);
 
@@ -61,10 +69,14 @@ __checked struct error *explain_missing(const char *owner, const char *debug_fil
 
 __checked struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 					     const char *vmlinux);
-__checked struct error *add_user_functions(struct targets *targets, const char *path,
-					   const char *pattern);
 
 /* Once all are known, choose between trampolines and kprobes. */
 __checked struct error *choose_kernel_methods(struct targets *targets);
+
+struct probe_plan new_plan(const struct scope *scope);
+__checked struct error *add_user_functions(struct targets *targets, const struct probe_spec *spec);
+
+/* Once the kernel's have their rows, put them among the functions. */
+__checked struct error *finish_user_functions(struct targets *targets);
 
 #endif /* BPFPMU_LIB_TARGETS_H */

@@ -195,7 +195,7 @@ struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 				   const char *vmlinux)
 {
 	struct error *err = ksyms_load() ?: open_vmlinux(vmlinux);
-	bool glob = is_glob(pattern);
+	bool glob = probe_is_glob(pattern);
 	struct matches matches;
 	const struct ksym *sym;
 
@@ -228,9 +228,8 @@ void report_inlined_calls(const struct ksym *sym)
 {
 	const char *callers;
 
-	if (find_inlined_calls(sym, &callers) && callers)
-		notice("%s is also inlined into %s, where its calls are not seen", sym->name,
-		       callers);
+	if (find_inlined_calls(sym, &callers))
+		report_inlined(sym->name, callers, false);
 }
 
 static void report_unseen_calls(const struct targets *targets, int row)
@@ -248,12 +247,7 @@ static void report_unseen_calls(const struct targets *targets, int row)
 			asked &= find_inlined_calls(site->sym, &callers);
 	}
 
-	/* The compiler splits a function so as to inline its start. */
-	if (has_part && (callers || !asked))
-		notice("the start of %s %s inlined into %s, where calls that end early are %s",
-		       name, callers ? "is" : "can be", callers ?: "its callers", "not seen");
-	else if (callers)
-		notice("%s is also inlined into %s, where its calls are not seen", name, callers);
+	report_inlined(name, callers, has_part && (callers || !asked));
 }
 
 /* For a large glob, that would be a walk through most of the debug file. */
@@ -264,7 +258,7 @@ static void report_inlining(const struct targets *targets, bool few)
 	for (int i = 0; i < targets->nr_sites; i++) {
 		const struct site *site = &targets->sites[i];
 
-		if (!site->sym || site->row <= last_row)
+		if (site->row <= last_row)
 			continue;
 
 		last_row = site->row;
@@ -297,17 +291,11 @@ static bool takes_a_trampoline(const struct targets *targets, struct site *site)
 struct error *choose_kernel_methods(struct targets *targets)
 {
 	struct site *end = targets->sites + targets->nr_sites;
-	int in_kernel = 0;
+	bool few = targets->nr_sites <= MAX_TRAMPOLINES;
 	struct error *err;
 
-	for (struct site *site = targets->sites; site < end; site++)
-		in_kernel += !!site->sym;
-
 	for (struct site *site = targets->sites; site < end; site++) {
-		if (!site->sym)
-			continue;
-
-		if (in_kernel <= MAX_TRAMPOLINES && takes_a_trampoline(targets, site)) {
+		if (few && takes_a_trampoline(targets, site)) {
 			site->method = BY_TRAMPOLINE;
 			continue;
 		}
@@ -316,6 +304,6 @@ struct error *choose_kernel_methods(struct targets *targets)
 			return err ?: cannot_probe(site->sym->name, UNTRACEABLE);
 	}
 
-	report_inlining(targets, in_kernel <= MAX_TRAMPOLINES);
+	report_inlining(targets, few);
 	return NULL;
 }

@@ -1,115 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a program's functions to probe.  See targets.h. */
-#include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <gelf.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "lib/arch.h"
+#include <libiberty/demangle.h>
+
+#include "lib/inlines.h"
 #include "lib/targets.h"
 
-struct elf_search {
-	const char *path, *pattern;
-	const char *shown_path;
-	int fd;
-	Elf *elf;
-	struct near_matches near;
-	struct error *err;
-	int matches;
-	bool indirect, has_debug_info;
-};
+/* For a larger glob, to look for inlined calls would be a walk through most of the DWARF. */
+#define FEW_FUNCTIONS	16
 
-/* x86's uprobes emulate a push of a register, a jump, a call and a nop. */
-static bool is_emulated(int fd, unsigned long offset)
+static char *demangle(const char *symbol)
 {
-	unsigned char code[2] = {};
-
-	return ON_X86 && pread(fd, code, sizeof(code), offset) > 0 &&
-	       ((code[code[0] == 0x41] & 0xf8) == 0x50 || code[0] == 0x90 || code[0] == 0xe8 ||
-		code[0] == 0xe9 || code[0] == 0xeb);
+	return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
 }
 
-static void add_elf_symbol(struct targets *targets, struct elf_search *search,
-			   const GElf_Sym *sym, const char *name)
+static void pass_notice(const char *text)
 {
-	struct site site = { .path = search->path };
-	GElf_Shdr section;
-
-	if (!gelf_getshdr(elf_getscn(search->elf, sym->st_shndx), &section))
-		return;
-
-	site.offset = sym->st_value - section.sh_addr + section.sh_offset;
-	site.method = is_emulated(search->fd, site.offset) ? BY_EMULATED_UPROBE : BY_STEPPED_UPROBE;
-	search->err = add_site(targets, site, format_string("%s:%s", search->shown_path, name),
-			       is_glob(search->pattern));
-	search->matches++;
+	notice("%s", text);
 }
 
-static void search_symbols(struct targets *targets, struct elf_search *search, Elf_Scn *section,
-			   const GElf_Shdr *header)
+struct probe_plan new_plan(const struct scope *scope)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Ehdr file;
-	GElf_Sym sym;
-
-	gelf_getehdr(search->elf, &file);
-	for (int i = 0; !search->err && gelf_getsym(data, i, &sym); i++) {
-		const char *name = elf_strptr(search->elf, header->sh_link, sym.st_name);
-		int type = GELF_ST_TYPE(sym.st_info);
-
-		if (!name || !sym.st_shndx || (type != STT_FUNC && type != STT_GNU_IFUNC))
-			continue;
-
-		/* These two are not called, so a return probe would corrupt their stack. */
-		if (sym.st_value == file.e_entry || strstr(name, ".cold"))
-			continue;
-
-		if (fnmatch(search->pattern, name, 0))
-			near_consider(&search->near, name);
-		else if (type == STT_GNU_IFUNC)
-			search->indirect = true;
-		else
-			add_elf_symbol(targets, search, &sym, name);
-	}
-}
-
-struct error *add_user_functions(struct targets *targets, const char *path, const char *pattern)
-{
-	struct elf_search search = {
-		.path = realpath(path, NULL), .shown_path = path,
-		.pattern = pattern, .near.word = pattern,
+	return (struct probe_plan){
+		.demangle = demangle, .notice = pass_notice,
+		.pids = scope->pids, .nr_pids = scope->nr_pids, .all_processes = scope->all_tasks,
 	};
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names;
+}
 
-	search.fd = search.path ? open(search.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	if (search.fd < 0)
-		return failure("cannot open %s: %s", path, strerror(errno));
+static struct error *explain_lack(const struct probe_spec *spec, const struct probe_image *image)
+{
+	struct near_matches near = { .word = spec->name };
 
-	elf_version(EV_CURRENT);
-	search.elf = elf_begin(search.fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(search.elf) != ELF_K_ELF || elf_getshdrstrndx(search.elf, &names))
-		return failure("%s is not an ELF file\nFor a script, probe its interpreter.", path);
+	if (probe_image__imports(image, spec->name))
+		return failure("%s only calls %s, which is in a library\n%s", spec->place,
+			       spec->name, "Give that library's path; ldd lists them.");
 
-	while ((section = elf_nextscn(search.elf, section)) && gelf_getshdr(section, &header)) {
-		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			search_symbols(targets, &search, section, &header);
-		if (!strcmp(elf_strptr(search.elf, names, header.sh_name) ?: "", ".debug_info"))
-			search.has_debug_info = true;
+	for (size_t i = 0; i < image->symbols.count; i++) {
+		char *name = probe_plain_name(&image->symbols.at[i], demangle);
+
+		near_consider(&near, name);
+		free(name);
 	}
-	elf_end(search.elf);
-	close(search.fd);
+	return explain_missing(spec->place, image->debug_path, &near, "what nm -C and nm -CD list");
+}
 
-	if (!search.matches && search.indirect)
-		return failure("%s in %s only chooses an implementation, so cannot be probed\n"
-			       "Name the implementation, if the file has its symbol.",
-			       pattern, path);
-	if (!search.matches)
-		return explain_missing(path, search.has_debug_info ? path : NULL, &search.near,
-				       "what nm lists; C++ names are mangled");
-	return search.err;
+struct error *add_user_functions(struct targets *targets, const struct probe_spec *spec)
+{
+	const struct probe_image *lacking;
+	const char *text = probe_plan__add(&targets->plan, spec, 0, &lacking);
+
+	if (text)
+		return failure("%s", text);
+	return lacking ? explain_lack(spec, lacking) : NULL;
+}
+
+static void report_unseen_calls(const struct probe_plan *plan, const struct probe_file *file)
+{
+	const struct probe_body *body, *end = file->bodies.at + file->bodies.count;
+	struct {
+		const char *callers;
+		bool split;
+	} *found = xalloc(plan->functions.count, sizeof(*found));
+	Dwfl_Module *module = NULL;
+	unsigned long bias;
+
+	for (body = file->bodies.at; body < end; body++) {
+		const struct probe_symbol *symbol = body->symbol;
+
+		if (plan->functions.at[body->function].from_glob &&
+		    plan->functions.count > FEW_FUNCTIONS)
+			continue;
+
+		found[body->function].split |= symbol->copy == PROBE_PART;
+		if (!module && file->image.debug_path)
+			module = open_elf(file->image.debug_path);
+		if (module && !found[body->function].callers && dwfl_module_getelf(module, &bias))
+			found[body->function].callers =
+				inlined_beside(module, body->address + bias,
+					       strndup(symbol->name, symbol->length));
+	}
+
+	for (size_t i = 0; i < plan->functions.count; i++)
+		report_inlined(plan->functions.at[i].name, found[i].callers,
+			       found[i].split && (found[i].callers || !module));
+	if (module)
+		close_elf(module);
+	free(found);
+}
+
+struct error *finish_user_functions(struct targets *targets)
+{
+	struct probe_plan *plan = &targets->plan;
+	const char *text = probe_plan__finish(plan, targets->nr_functions);
+
+	if (text)
+		return failure("%s", text);
+
+	for (size_t i = 0; i < plan->files.count; i++)
+		report_unseen_calls(plan, plan->files.at[i]);
+
+	targets->nr_rows = targets->nr_functions + plan->nr_rows;
+	for (size_t i = 0; i < plan->functions.count; i++) {
+		const struct probe_function *user = &plan->functions.at[i];
+
+		if (!user->unprobeable)
+			*new_function(targets) = (struct function){
+				.name = user->name, .from_glob = user->from_glob,
+				.rows = user->rows.at, .nr_rows = user->rows.count,
+				.aliases = user->aliases.at, .nr_aliases = user->aliases.count,
+			};
+	}
+	return NULL;
 }

@@ -26,6 +26,7 @@
 struct task_struct___gate {
 	unsigned int __state;
 	struct mm_struct *mm;
+	int tgid;
 } __attribute__((preserve_access_index));
 
 struct pt_regs___gate {
@@ -41,6 +42,7 @@ void bpf_preempt_enable(void)
 
 struct task_state {
 	__u64 frame;	/* of the outermost call, if that is how its end is known */
+	__u64 goroutine;	/* that has that frame, or 0 */
 	__u64 epoch;	/* in which @depth was counted */
 	__u32 depth;
 	__u32 row;
@@ -207,7 +209,7 @@ static __u64 address_of(void *ctx)
 /*
  * A function's region is known by the stack frame of its outermost call, where
  * there is a @frame.  Counting calls and returns would go wrong for good at the
- * first probe that is missed, and uretprobes nest only so deep.
+ * first probe that is missed.
  */
 static int begin(__u64 frame)
 {
@@ -270,6 +272,8 @@ static void abandon(struct task_state *state)
 	set_depth(state, 0);
 }
 
+#include "gate_user.bpf.h"
+
 /*
  * While a trampoline's program is preempted, the kernel skips it for every other
  * task on that CPU.  One that may ask for the branches at its probe is not preempted,
@@ -310,10 +314,15 @@ static __u64 frame_of(struct pt_regs___gate *regs)
 	return set.one_function && bpf_core_field_exists(regs->sp) ? regs->sp : 0;
 }
 
-/* These two serve uprobes too. */
 SEC("?kprobe")
 int begin_kprobe(void *ctx)
 {
+	struct task_state *state = find_state(bpf_get_current_task_btf());
+
+	/* The compiler has split the function, and this is the rest of its call. */
+	if (bpf_get_attach_cookie(ctx) && state && state->depth)
+		return 0;
+
 	return begin(frame_of(ctx));
 }
 
@@ -382,7 +391,9 @@ int on_fork(__u64 *ctx)
 	copy = create_state((void *)child, state->row);
 	if (copy && inside) {
 		copy->frame = state->frame;
+		copy->goroutine = state->goroutine;
 		copy->depth = 1;
+		copy_call(state, child->tgid);
 		open_system();
 	}
 	return 0;
@@ -393,8 +404,10 @@ int on_exec(void *ctx)
 {
 	struct task_state *state = find_state(bpf_get_current_task_btf());
 
-	if (state && set.in_user_space)
+	if (state && set.in_user_space) {
 		abandon(state);
+		forget_suspended();
+	}
 	return 0;
 }
 
@@ -404,8 +417,10 @@ int on_exit(void *ctx)
 {
 	struct task_state *state = find_state(bpf_get_current_task_btf());
 
-	if (state && (set.in_user_space || !set.one_function))
+	if (state && (set.in_user_space || !set.one_function)) {
 		abandon(state);
+		forget_suspended();
+	}
 	return 0;
 }
 
