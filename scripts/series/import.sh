@@ -65,8 +65,6 @@ create_tree() {
 	# Repacking 1.5 GB behind the user's back would be no favour.
 	linux_git config gc.auto 0
 	linux_git config core.autocrlf false
-	# The files are about to be moved.
-	linux_git config core.trustctime false
 	mkdir "$TREE/.git/bpf-pmu"
 
 	import_source "$TREE/.git/index"
@@ -74,6 +72,7 @@ create_tree() {
 		linux_git checkout-index -a -u
 	else
 		find "$scratch/files" -mindepth 1 -maxdepth 1 ! -name .git -exec mv -t "$TREE" {} +
+		linux_git update-index -q --refresh
 	fi
 	linux_git update-ref refs/heads/series import
 	linux_git update-ref refs/tags/built import
