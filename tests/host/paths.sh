@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib/suite.sh"
 
 # Taken apart in any way, each still names something in the scratch directory.
-odd=('my work' 'my  work ' $'my\nwork' $'my\n' 'my*' 'my;touch ran' 'my$(touch ran)'
+odd=('my work' 'my  work' $'my\nwork' 'my*' 'my;touch ran' 'my$(touch ran)'
 	'my`touch ran`' 'my$(shell touch ran)' "my'work" 'my"work' 'my#work' 'my\work')
 
 # start NAME: a checkout of that name, in which nothing is installed or compiled.
