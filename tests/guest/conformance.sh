@@ -5,8 +5,10 @@
 
 tests=(get_branch_snapshot pe_preserve_elems perf_buffer)
 
+# The timer goes by instructions, or else it would tick while the emulator translates the
+# code after get_branch_snapshot's loop, and the interrupt's branches would fill the LBR.
 passes() {
-	expect 0 guest "$(test_progs "$1")"
+	ACCEL=icount expect 0 guest "./test_progs -a $1 2>&1"
 	has "$out" '^Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED$'
 }
 

@@ -50,7 +50,6 @@ run_all() {
 	build_testmod "$1"
 	in_guest "$1" '
 		./test_progs -a '"$(IFS=, && echo "${prog_tests[*]}")"' >$log.progs 2>&1
-		{ '"$(test_progs get_branch_snapshot)"'; } >>$log.progs
 		sed -nE "s/^#[0-9/]+ +(.*):(OK|SKIP|FAIL).*/\1 \2/p" $log.progs | sort -u
 
 		echo 0 >/proc/sys/kernel/unprivileged_bpf_disabled
@@ -67,8 +66,12 @@ run_all() {
 		grep -q "^recv [1-9]" $log.trace_output
 		result trace_output $?'
 
-	# Their workloads are timed, so the guest's clock must not depend on the host's load.
+	# These are timed, or upset by a tick, so the guest's clock must not be the host's.
 	ACCEL=icount in_guest "$1" "PATH=${2%/*}:\$PATH shell=$TREE/tools/perf/tests/shell"'
+		./test_progs -a get_branch_snapshot >$log.snapshot 2>&1 &&
+			grep -q " 0 SKIPPED" $log.snapshot
+		result get_branch_snapshot $(($? != 0))
+
 		for test in stat_bpf_counters{,_cgrp}; do
 			$shell/$test.sh -v >$log.$test 2>&1
 			result $test $?

@@ -48,17 +48,6 @@ build_test_progs() {
 		"${files[@]}"
 }
 
-# test_progs NAME: a command for the guest, which runs that test.
-#
-# In about one run in 25 of get_branch_snapshot, other branches fill the LBR.  Probably
-# an interrupt comes after its loop, while the emulator translates the code that follows.
-test_progs() {
-	local run="./test_progs -a $1 >/tmp/output 2>&1"
-
-	[ "$1" != get_branch_snapshot ] || run="$run || $run || $run || $run"
-	echo "$run; status=\$?; cat /tmp/output; [ \$status = 0 ]"
-}
-
 # build_testmod KERNEL
 build_testmod() {
 	local obj
