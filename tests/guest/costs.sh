@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: alone
-# The figures of "make bench" on the release kernel, against fixed ceilings.
+# The figures of "make bench" on the release kernel, against fixed ceilings and floors.
 . "$(dirname "$0")/../lib/suite.sh"
 
 # measure NAME COMMAND-LINE PART...
@@ -9,14 +9,22 @@ measure() {
 	APPEND=$2 guest "pmu_bench --emulated ${*:3}" >"$WORK/$1"
 }
 
-# at_most NAME UNIT FIGURE=CEILING...
+# within NAME UNIT FIGURE FLOOR CEILING
+within() {
+	local value
+
+	value=$(sed -n "s/^$2 $3 //p" "$WORK/$1")
+	check "$1: $2 of $3, ${value:-missing}, is from $4 to $5" \
+		test "${value:-x}" -ge "$4" -a "${value:-x}" -le "$5"
+}
+
+# at_most NAME UNIT FIGURE=CEILING...: each ceiling is the figure as last measured.  Under
+# three quarters of that, suspect the meter.
 at_most() {
-	local pair value
+	local pair
 
 	for pair in "${@:3}"; do
-		value=$(sed -n "s/^$2 ${pair%=*} //p" "$WORK/$1")
-		check "$1: $2 of ${pair%=*}, ${value:-missing}, is at most ${pair#*=}" \
-			test "${value:-x}" -le "${pair#*=}"
+		within "$1" "$2" "${pair%=*}" $((${pair#*=} * 3 / 4)) "${pair#*=}"
 	done
 }
 
@@ -29,7 +37,9 @@ at_most off instructions read=24 read_of_1024_slots=24 read_current_cpu=26 \
 	pair_fentry=143 pair_kprobe=380 pair_kprobe_multi=327 \
 	gate_pair_for_map=45 gate_pair_for_slot=73
 at_most off msr_accesses read=0 batch_of_4=0 snapshot=101 held_fexit=4 empty_fexit=0
-at_most off interrupts_per_1000_periods gate=99
+# These two depend on the host's speed.
+within off interrupts_per_1000_periods filter 900 1100
+within off interrupts_per_1000_periods gate 5 99
 
 at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
 	snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
@@ -40,11 +50,11 @@ for boot in default thunks; do
 		at_probe_raw_tracepoint=4
 done
 
-# A probe that uses none of the series: stock's instructions plus 2, and its branches.
-at_most off instructions empty_{fentry=134,fexit=195,kprobe=361,kretprobe=638} \
-	empty_{kprobe_multi=263,kretprobe_multi=537,raw_tracepoint=86,tracepoint=349}
-at_most off taken_branches empty_{fentry=19,fexit=30,kprobe=30,kretprobe=58} \
-	empty_{kprobe_multi=19,kretprobe_multi=44,raw_tracepoint=11,tracepoint=28}
+# A probe that uses none of the series.  stock.sh compares these with stock's.
+at_most off instructions empty_{fentry=115,fexit=176,kprobe=356,kretprobe=638} \
+	empty_{kprobe_multi=256,kretprobe_multi=535,raw_tracepoint=81,tracepoint=344}
+at_most off taken_branches empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55} \
+	empty_{kprobe_multi=17,kretprobe_multi=42,raw_tracepoint=9,tracepoint=25}
 
 # This time is the host's, so it needs one that is otherwise idle.
 full || exit 0
@@ -55,5 +65,6 @@ figure() {
 check "func: 1,000 functions, and then ten times the calls" \
 	test "$(figure func_functions)" = 1000 -a \
 	"$(figure func_calls_x10)" -gt $((9 * $(figure func_calls_x1)))
-at_most func milliseconds func_attach=20000
-at_most func kibibytes func_memory_x1=102400 func_memory_x10=$(($(figure func_memory_x1) + 1024))
+within func milliseconds func_attach 100 20000
+within func kibibytes func_memory_x1 1024 102400
+within func kibibytes func_memory_x10 1024 $(($(figure func_memory_x1) + 1024))
