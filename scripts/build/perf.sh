@@ -20,6 +20,8 @@ check_out() {
 
 # Unoptimised and with little that is optional, as it is built for every checkout.
 # 6.12.122's jitdump.c lacks the header of strlcpy(), which Debian 12's glibc needs.
+# DEBUG=1 turns assertions on.  maps.c's would abort a recording, as the kernel reports BPF
+# trampolines that overlap the programs after them.
 build() {
 	[ -z "$commit" ] || check_out
 	mkdir -p "$out" "$OUT/bin"
@@ -34,7 +36,7 @@ build() {
 		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,CAPSTONE,GTK2,JEVENTS,JVMTI,SDT}=1 \
 		NO_LIB{AUDIT,BABELTRACE,BFD,CAP,CRYPTO,DEBUGINFOD,LLVM,NUMA,PERL,PFM4}=1 \
 		NO_{LIBPYTHON,LIBUNWIND,LIBZSTD,LZMA,SHELLCHECK,SLANG}=1 \
-		CFLAGS_jitdump.o='-include linux/string.h' "$out/perf"
+		CFLAGS_jitdump.o='-include linux/string.h' CFLAGS_maps.o=-DNDEBUG=1 "$out/perf"
 	[ -n "$commit" ] || ln -sfr "$out/perf" "$OUT/bin"
 }
 
