@@ -190,6 +190,7 @@ inside_capabilities() {
 	done <<-END
 		two 65534 +bpf,+perfmon
 		three 65534 +bpf,+perfmon,+syslog
+		four 65534 +bpf,+perfmon,+syslog,+sys_admin
 		root 0 +bpf,+syslog
 	END
 }
@@ -197,13 +198,14 @@ inside_capabilities() {
 # It exits with 0 only if the commands work, and says which of their parts will not.
 test_check_with_some_capabilities() {
 	expect 0 guest "$(script_of inside_capabilities)"
-	tail ./{two,three,root}.err
-	has "$out" '^two 1 1 1 0 1$'
-	has "$out" '^three 0 0 0 0 1$'
+	tail ./{two,three,four,root}.err
+	has "$out" '^two 1 1 1 1 1$'
+	has "$out" '^three 1 0 0 1 1$'
+	has "$out" '^four 0 0 0 0 1$'
 	has "$out" '^root 1 1 1 1 1$'
-	holds two.json 'map(select(.required and (.ok | not)) | .remedy | test("CAP_SYSLOG")) == [true]'
-	holds three.json 'any(.check == "CAP_SYS_ADMIN" and (.ok | not)) and
-		any(.check == "tracefs, for globs" and (.why | test("Permission denied")))'
+	holds two.json 'any(.required and (.ok | not) and (.remedy | test("CAP_SYSLOG")))'
+	holds three.json 'map(select(.required and (.ok | not)).check) == ["CAP_SYS_ADMIN, for stat"]'
+	holds four.json 'any(.check == "tracefs, for globs" and (.why | test("Permission denied")))'
 	holds root.json 'any(.check == "BPF" and (.ok | not))'
 }
 

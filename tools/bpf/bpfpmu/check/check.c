@@ -171,8 +171,8 @@ static void check_kernel(void)
 {
 	report_error("kernel addresses", true, ksyms_load());
 	report_error("tracefs, for globs", false, check_ftrace_list());
-	report("CAP_SYS_ADMIN", false, may_list_objects() ? NULL :
-	       "Without it stat cannot share counters, and why cannot probe a module.",
+	report("CAP_SYS_ADMIN, for stat", true, may_list_objects() ? NULL :
+	       "Without it stat cannot attach its programs, and why cannot probe a module.",
 	       "Run bpfpmu as root.");
 	report("bpffs, for stat", false, bpf_fs__mountpoint() ? NULL :
 	       "It is not mounted, so stat cannot share counters.",
