@@ -58,6 +58,7 @@ test_a_name_means_its_calls() {
 		'the start of names_split is inlined into names_caller, where'
 	holds exact.json "($calls) == { scalar: 5, constant: 10, split: 20, unlikely: 10, twin: 10,
 		shy_twin: 5, variadic: 5, second: 10, both: 5 }"
+	holds exact.json 'all(.lost == 0)'
 
 	ended glob 0 'names_\* leaves out 2 functions, .* names_hidden \[names\]'
 	holds glob.json "$calls | (.first // .second) == 10 and del(.first, .second) == { scalar: 5,
