@@ -98,7 +98,7 @@ slow_test_functions_that_never_return_on_debians_kernels() {
 inside_unsafe() {
 	measure rcu 'rcu_*' -- ./subject calls 3
 	measure more '*preempt*' '*migrate_*' '__rcu_*' '__switch_*' '*_held' -- sleep 0.1
-	measure few 'rcu_read_lock*' 'migrate_*able' vfs_read -- ./subject calls 3
+	measure few 'rcu_read_*' vfs_read -- cat /proc/version
 	measure named rcu_read_lock_any_held -- true
 }
 
@@ -108,21 +108,19 @@ test_what_the_probes_call_is_left_out() {
 	ended rcu 0 'can crash the kernel:[a-z_ ]* rcu_read_lock_any_held '
 	holds rcu.json 'any(.calls > 0) and all(.function | test("read_lock.*held") | not)'
 	ended more 0 'can crash the kernel:[a-z_ ]* preempt_count_add ' ' __switch_to '
+	ended few 0 'can crash the kernel:'
+	holds few.json 'f("vfs_read").calls > 0'
 	ended named 1 'rcu_read_lock_any_held cannot be probed: a probe there can crash'
 }
 
-# Every function that ftrace lists, some hundreds at a time.
+# Every function, as many at a time as fit.
 inside_every_function() {
-	local batch names
+	local glob
 
-	cut -d ' ' -f 1 /sys/kernel/tracing/available_filter_functions | sed 's/\..*//' |
-		grep -v ^__ftrace_invalid | sort -u | cut -c 1-4 | uniq -c |
-		awk '{ if (n + $1 > 2000 && n) { print ""; n = 0 }; n += $1
-			printf "%s%s ", $2, length($2) < 4 ? "" : "*" } END { print "" }' >batches
-	while read -ra names; do
-		batch=batch$((++count))
-		measure "$batch" "${names[@]}" -- sh -c './subject family 1; sleep 0.1' </dev/null
-	done <batches
+	for glob in '__[!p-z]*' '__[p-z]*' '_[!_]*' '[p-q]*' '[r]*' '[s]*' '[t]*' '[u-z]*' \
+		'[!_c-z]*' '[c-d]*' '[e-h]*' '[i-k]*' '[l-o]*'; do
+		measure "batch$((++count))" "$glob" -- sh -c './subject family 1; sleep 0.1'
+	done
 }
 
 slow_test_no_function_crashes_the_kernel() {

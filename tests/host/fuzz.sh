@@ -15,7 +15,7 @@ build() {
 		-isystem "$tools/lib/perf/include" -idirafter "$tools/lib" \
 		-Dexit=tool_exit "$TOP/tests/host/fuzz.c" \
 		"$tools"/bpf/bpfpmu/{cli/messages,cli/options,stat/options}.c \
-		"$tools"/bpf/bpfpmu/lib/{cpus,error,events,files,memory,near,pmus,text}.c \
+		"$tools"/bpf/bpfpmu/lib/{cpus,error,events,files,memory,near,output,pmus,text}.c \
 		"$libs"/{libbpf/libbpf,perf/libperf,api/libapi}.a -lelf -lz -o fuzz
 }
 
