@@ -104,8 +104,9 @@ test_the_profile_has_the_writes_and_not_the_reads() {
 	lacks "$(<region-profile.rst.out)" 'chacha'
 }
 
+# On 6.1 a call that is refused the flag still takes a snapshot, whose branches fill the LBR.
 test_the_snapshot_falls_back_on_an_unpatched_kernel() {
-	expect 0 on_debian_kernel 'mine/app snapshot'
+	DEBIAN=6.1 expect 0 on_debian_kernel 'mine/app snapshot'
 	snapshots_work "$out" without_flag
 }
 
