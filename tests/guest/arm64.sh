@@ -53,6 +53,27 @@ test_func_takes_its_probes_out() {
 	holds umask.json ".[0] | .calls == 20 and (.events.instructions.min | near($length; 2))"
 }
 
+test_user_functions() {
+	local sources=$TOP/tests/guest/workloads/user name length
+
+	for name in flow names; do
+		$GUEST_CC -O2 -g -fno-builtin -D_GNU_SOURCE "$sources/$name.c" -o $name
+	done
+	length=$(aarch64-linux-gnu-objdump -d --disassemble=caller_of flow | grep -c '^ *[0-9a-f]*:')
+	SMP=1 guest 'cp /lib/aarch64-linux-gnu/libc.so.6 /run
+		run="./flow jumps fibers others && ./names copies"
+		sh -c "$run" >plain
+		bpfpmu func --json -o user.json -e instructions:u "./flow:*" ./names:split \
+			/run/libc.so.6:{memcpy,strlen,pthread_spin_lock} -- \
+			sh -c "$run && LD_LIBRARY_PATH=/run ./names libc 100" >traced'
+
+	cmp plain traced
+	holds user.json 'map({ (.function | sub(".*:"; "")): .calls }) | add |
+		[.req_parse, .step, .chooses, .forwards, .split, .memcpy, .strlen,
+		.pthread_spin_lock] == [100, 10, 7, 8, 15, 100, 100, 100]'
+	holds user.json "f(\"./flow:caller_of\").events.\"instructions:u\".min == $length"
+}
+
 test_sessions_share_a_counter() {
 	in_guest 'start_target 200000000
 		event=(-e instructions:u -p $target)

@@ -7,7 +7,7 @@
 build_programs
 
 programs_run_as_they_do_untraced() {
-	guest ./flow.sh
+	"${1:-guest}" ./flow.sh
 	cmp flow.plain flow.out
 	cmp throw.plain throw.out
 	cat shop.plain shop.plain | cmp - shop.out
@@ -103,10 +103,29 @@ containers_and_replaced_files() {
 	has "$(<rebuilt.err)" 'server has changed during the run'
 }
 
+# Only Debian's kernels run such a program.
+a_32_bit_program() {
+	gcc -m32 -static -nostdlib "$SOURCES/i386.S" -o i386
+	on_debian_kernel '. ./lib.sh; func i386 ./i386:{outer,inner} -- ./i386'
+	row i386 ./i386:outer '.calls == 5 and [$i.min, $i.max, $i.self] == [6, 6, 20]'
+}
+
 # Three of these boot a guest, and those after each read what it left.
-for test in programs_run_as_they_do_untraced tail_calls_and_loops instructions_that_uprobes_refuse \
-	longjmp_and_exceptions fibers_and_goroutines names_of_go_and_cxx \
+of_flow=(tail_calls_and_loops instructions_that_uprobes_refuse longjmp_and_exceptions
+	fibers_and_goroutines names_of_go_and_cxx)
+for test in programs_run_as_they_do_untraced "${of_flow[@]}" \
 	ifuncs_versions_and_aliases copies_and_debug_files what_cannot_be_probed_is_named \
 	containers_and_replaced_files; do
-	check $test $test
+	check "$test" "$test"
+done
+full || exit 0
+
+check a_32_bit_program a_32_bit_program
+# Linux 6.1 attaches one uprobe at a time.
+for series in 6.12 6.1; do
+	DEBIAN=$series check "programs run as they do untraced, on Debian's $series" \
+		programs_run_as_they_do_untraced on_debian_kernel
+	for test in "${of_flow[@]}"; do
+		check "$test on Debian's $series" "$test"
+	done
 done

@@ -91,6 +91,11 @@ static __always_inline bool probe_is_away(const struct probe_chain *chain)
 	return chain->jump & PROBE_INDIRECT_JUMP;
 }
 
+static __always_inline enum probe_turn probe_fate_of_stale(const struct probe_chain *chain)
+{
+	return probe_is_away(chain) ? PROBE_LEFT : PROBE_LOST;
+}
+
 static __always_inline bool probe_has_jumped_here(const struct probe_chain *chain,
 						  const struct probe_hit *hit)
 {
@@ -115,7 +120,7 @@ static __noinline void probe_enter(const struct probe_hit *hit)
 	bool same_call;
 
 	if (chain && !probe_goes_on(chain, hit)) {
-		probe_end_chain(&hit->frame, chain, probe_is_away(chain) ? PROBE_LEFT : PROBE_LOST);
+		probe_end_chain(&hit->frame, chain, probe_fate_of_stale(chain));
 		chain = NULL;
 	}
 	chain = chain ?: probe_new_chain(&hit->frame, hit->return_address);
@@ -129,6 +134,8 @@ static __noinline void probe_enter(const struct probe_hit *hit)
 	}
 
 	same_call = chain->jump & PROBE_SAME_CALL;
+	if (!chain->length)
+		chain->return_address = hit->return_address;
 	chain->target = 0;
 	chain->jump = 0;
 	if (same_call)
@@ -155,6 +162,12 @@ static __noinline void probe_jump(const struct probe_hit *hit, struct probe_chai
 {
 	const struct probe_site *site = hit->site;
 	__u64 target = probe_jump_target(hit);
+
+	/* Code that several functions share, such as the PLT, can find a frame that is stale. */
+	if (chain && !site->depth && !probe_returns_to(hit, chain->return_address)) {
+		probe_end_chain(frame, chain, probe_fate_of_stale(chain));
+		chain = NULL;
+	}
 
 	/* A call that hands over has a frame of its own; a loop may be older than the probes. */
 	if (target && site->roles & PROBE_SAME_CALL && (!chain || site->depth))
@@ -191,9 +204,8 @@ static __always_inline void probe_follow_calls(const struct probe_hit *hit)
 	if (site->roles & (PROBE_JUMP | PROBE_INDIRECT_JUMP)) {
 		probe_jump(hit, chain, &frame);
 	} else if (chain && site->roles & PROBE_RETURN) {
-		/* Code that several functions share can find a frame that is stale. */
 		probe_end_chain(&frame, chain, probe_returns_to(hit, chain->return_address) ?
-					       PROBE_RETURNING : PROBE_LOST);
+					       PROBE_RETURNING : probe_fate_of_stale(chain));
 	} else if (chain && probe_has_jumped_here(chain, hit)) {
 		chain->target = 0;
 		chain->jump = 0;

@@ -104,16 +104,17 @@ void probe_read_symbols(struct probe_image *image, Elf *elf)
 	free(versions);
 }
 
-/* Only x86-64's are read, as only its decoder says which slot a jump goes through. */
+/* Not i386's, whose PLT finds them through a register. */
 void probe_read_slots(struct probe_image *image)
 {
 	GElf_Shdr symbols, header;
 	Elf_Data *table = data_of_type(image->elf, &symbols, SHT_DYNSYM);
 	Elf_Scn *section = NULL;
+	__u32 irelative = image->machine == EM_AARCH64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE;
 	GElf_Rela rela;
 	GElf_Sym sym;
 
-	while (image->machine == EM_X86_64 && (section = elf_nextscn(image->elf, section))) {
+	while (image->word == 8 && (section = elf_nextscn(image->elf, section))) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
 		    !(header.sh_flags & SHF_ALLOC))
 			continue;
@@ -123,7 +124,7 @@ void probe_read_slots(struct probe_image *image)
 
 			slot->address = rela.r_offset;
 			slot->value = rela.r_addend;
-			slot->ifunc = GELF_R_TYPE(rela.r_info) == R_X86_64_IRELATIVE;
+			slot->ifunc = GELF_R_TYPE(rela.r_info) == irelative;
 			if (!GELF_R_SYM(rela.r_info) ||
 			    !gelf_getsym(table, GELF_R_SYM(rela.r_info), &sym))
 				continue;

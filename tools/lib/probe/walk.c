@@ -107,11 +107,14 @@ static const struct probe_range *enter_range(struct walker *walker, __u64 addres
 const struct probe_slot *probe_stub_slot(const struct probe_image *image, __u64 address)
 {
 	struct probe_op op = {};
+	__u64 slot = 0;
 
-	/* A landing pad for indirect branches can come first. */
-	for (int i = 0; i < 2 && probe_decode(image, address, &op); i++, address += op.length) {
+	/* A landing pad can come first, and arm64 takes three steps to load the slot. */
+	for (int i = 0; i < (image->machine == EM_AARCH64 ? 5 : 2) &&
+	     probe_decode(image, address, &op); i++, address += op.length) {
+		slot = op.reference ?: slot;
 		if (op.flow == PROBE_FLOW_INDIRECT)
-			return op.operand.in_file ? probe_image__slot(image, op.reference) : NULL;
+			return slot ? probe_image__slot(image, slot) : NULL;
 		if (op.flow != PROBE_FLOW_NEXT || op.length != 4)
 			break;
 	}

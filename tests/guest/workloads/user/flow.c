@@ -7,6 +7,8 @@
 #include <ucontext.h>
 
 #define APART	__attribute__((noipa))
+
+#ifdef __x86_64__
 #define FUNCTION(name, body)	asm("function " name ", \"" body "\"")
 #define TWENTY	"mov %eax, %eax; .rept 19; nop; .endr; "
 
@@ -57,6 +59,12 @@ static void shapes(void)
 	}
 	ping(100);
 }
+#else
+static void shapes(void)
+{
+	exit(2);
+}
+#endif
 
 static jmp_buf back;
 
