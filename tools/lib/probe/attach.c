@@ -167,20 +167,26 @@ static int attach_guarded(struct probe_file *file, struct bpf_object *object, __
 	const struct probe_image *image = &file->image;
 	int err = start_guard(file);
 	struct stat now;
-	void *mapping;
+	void *mapping = MAP_FAILED;
 
 	if (err)
 		return err;
 
-	/* The kernel looks at an instruction only once it is mapped, and then says nothing. */
-	mapping = mmap(NULL, image->status.st_size, PROT_READ, MAP_PRIVATE, image->fd, 0);
+	/*
+	 * The kernel looks at an instruction only once it is mapped, and then refuses it silently.
+	 * It decodes for the process that has mapped it, so we must not map 32-bit code.
+	 */
+	if (image->word == sizeof(long))
+		mapping = mmap(NULL, image->status.st_size, PROT_READ, MAP_PRIVATE, image->fd, 0);
+
 	pthread_mutex_lock(&links_lock);
 	if (file->written || fstat(image->fd, &now) || !probe_is_same_file(&now, &image->status))
 		err = ESTALE;
 	else
 		err = probe_file__attach(file, object, first);
 	pthread_mutex_unlock(&links_lock);
-	munmap(mapping, image->status.st_size);
+	if (mapping != MAP_FAILED)
+		munmap(mapping, image->status.st_size);
 	return err;
 }
 
