@@ -53,6 +53,8 @@ choose_pc() {
 	machine+=(-L /usr/share/qemu -L /usr/share/seabios)
 	# The clock is the host's, which every vCPU shares; Linux need not doubt it.
 	append="console=ttyS0 tsc=reliable no_timer_check init=$TOP/scripts/guest/init.sh"
+	# Routing the devices' interrupts by ACPI would take half of the kernel's time to boot.
+	[ -n "${IMAGE:-}" ] || append+=" pci=noacpi"
 }
 
 # Its PMU counts instructions only with -icount.
@@ -170,13 +172,19 @@ echo "$OUT/bin" >"$io/path"
 [ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console,cached}
+# A process is slow to start in the guest, which copies these to /dev with one.
+mkdir "$io/dev"
+ln -s /proc/self/fd "$io/dev/fd"
+ln -s fd/0 "$io/dev/stdin"
+ln -s fd/1 "$io/dev/stdout"
+ln -s fd/2 "$io/dev/stderr"
 
 append+=" loglevel=5 oops=panic panic=-1 ro root=root rootfstype=9p"
 append+=" rootflags=trans=virtio,version=9p2000.L,msize=512000,cache=loose ${APPEND:-}"
 
 memory=1G boot_seconds=120
-# Each allocation takes backtraces there, and ACPI's routing of interrupts would time out.
-[ "$name" != kasan ] || memory=3G boot_seconds=900 append+=" pci=noacpi"
+# Each allocation takes backtraces there.
+[ "$name" != kasan ] || memory=3G boot_seconds=900
 machine+=(-nodefaults -no-user-config -display none -nic none -no-reboot -m "$memory"
 	-cpu "$cpu" -smp "$smp" -kernel "$image" -append "$append" -serial chardev:console)
 

@@ -40,12 +40,7 @@ binds() {
 
 mount -n -t proc proc /proc
 mount -n -t tmpfs tmpfs /run
-mkdir $io /run/{host,tmp,tmp.work} /dev/pts /dev/shm
-chmod 1777 /run/tmp /dev/shm
-ln -s /proc/self/fd /dev/fd
-ln -s fd/0 /dev/stdin
-ln -s fd/1 /dev/stdout
-ln -s fd/2 /dev/stderr
+mkdir -m 1777 $io /run/{host,tmp,tmp.work} /dev/pts /dev/shm
 mount_all <<-END
 	sysfs /sys sysfs
 	devpts /dev/pts devpts
@@ -55,6 +50,7 @@ mount_all <<-END
 	tracefs /sys/kernel/tracing tracefs
 	io $io 9p $SHARE,cache=none
 END
+cp -P $io/dev/* /dev
 
 # The root is cached, which suits only the system's own directories.
 users=()
