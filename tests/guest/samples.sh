@@ -42,10 +42,12 @@ test_make_run_shows_them_all() {
 	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+'
 }
 
+# There the probe's own branches push all of the call's out of the LBR.
 slow_test_all_on_the_debug_kernel() {
 	KERNEL=debug expect 0 guest 'pmu_write_cycles && pmu_func_cost && pmu_task_ipc &&
-		pmu_write_profile && { pmu_why_errno || true; }'
-	has "$out$err" 'perf_copy_attr|without debugging options'
+		pmu_write_profile && { pmu_why_errno; [ $? = 1 ]; }'
+	has "$err" 'without debugging options'
+	lacks "$out" '^perf_event_open: '
 }
 
 slow_test_arguments() {
