@@ -144,18 +144,17 @@ const struct ksym *ksym_aliases(const struct ksym *sym, const struct ksym **end)
 
 char *ksym_source_name(const struct ksym *sym)
 {
-	return allocated(strndup(sym->name, strcspn(sym->name, ".")));
+	size_t length;
+
+	probe_copy_of(sym->name, &length);
+	return allocated(strndup(sym->name, length));
 }
 
-bool ksym_has_suffix(const struct ksym *sym, const char *kind)
+enum probe_copy ksym_copy(const struct ksym *sym)
 {
-	size_t length = strlen(kind);
+	size_t length;
 
-	for (const char *dot = sym->name; (dot = strchr(dot, '.')); dot++) {
-		if (!strncmp(dot + 1, kind, length) && strchr(".", dot[length + 1]))
-			return true;
-	}
-	return false;
+	return probe_copy_of(sym->name, &length);
 }
 
 bool ksym_is_generated(const struct ksym *sym)

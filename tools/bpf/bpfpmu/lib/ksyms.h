@@ -3,6 +3,8 @@
 #ifndef BPFPMU_LIB_KSYMS_H
 #define BPFPMU_LIB_KSYMS_H
 
+#include <probe/spec.h>
+
 #include "lib/error.h"
 
 /* A function in /proc/kallsyms. */
@@ -37,8 +39,8 @@ const struct ksym *ksym_aliases(const struct ksym *sym, const struct ksym **end)
 /* The name without what a compiler adds to a copy, as in f.isra.0.  The caller frees it. */
 char *ksym_source_name(const struct ksym *sym);
 
-/* Is it such a copy or piece, with @kind among its suffixes?  Such as "cold" or "part". */
-bool ksym_has_suffix(const struct ksym *sym, const char *kind);
+/* What kind of copy it is, if any. */
+enum probe_copy ksym_copy(const struct ksym *sym);
 
 /* Is it code that the kernel has generated: a BPF program or a trampoline? */
 bool ksym_is_generated(const struct ksym *sym);

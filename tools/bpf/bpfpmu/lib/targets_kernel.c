@@ -76,7 +76,7 @@ static struct error *cannot_probe(const char *name, enum obstacle obstacle)
 
 struct error *refuse_hazard(const struct ksym *sym)
 {
-	if (ksym_has_suffix(sym, "cold"))
+	if (ksym_copy(sym) == PROBE_COLD)
 		return failure("%s is never called: it is the unlikely code of a function\nTry %s.",
 			       sym->name, ksym_source_name(sym));
 
@@ -104,7 +104,7 @@ static struct matches find_matches(const char *pattern, bool glob)
 	for (const struct ksym *sym = all; sym < all + count; sym++) {
 		const char *row = ksym_is_generated(sym) ? NULL : row_for(sym, pattern, glob);
 
-		if (!row || ksym_has_suffix(sym, "cold"))
+		if (!row || ksym_copy(sym) == PROBE_COLD)
 			continue;
 		matches.at = grow(matches.at, matches.count, sizeof(*matches.at));
 		matches.at[matches.count++] = (struct match){ sym, row, hazard_of(sym) };
@@ -174,7 +174,7 @@ static struct error *add_matches(struct targets *targets, const char *pattern, b
 
 		err = add_site(targets, (struct site){
 			.method = BY_KPROBE, .sym = sym,
-			.part = match->row != sym->name && ksym_has_suffix(sym, "part"),
+			.part = match->row != sym->name && ksym_copy(sym) == PROBE_PART,
 		}, match->row, glob);
 		added++;
 	}

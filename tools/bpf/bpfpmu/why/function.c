@@ -17,7 +17,7 @@ static const struct ksym *find_copy(const char *name)
 
 	for (const struct ksym *sym = all; sym < all + count; sym++) {
 		if (!strncmp(sym->name, name, length) && sym->name[length] == '.' &&
-		    !ksym_has_suffix(sym, "cold"))
+		    ksym_copy(sym) != PROBE_COLD)
 			return sym;
 	}
 	return NULL;
