@@ -19,9 +19,10 @@ mkdir -p "$root/DEBIAN" "$root/usr/share/doc/bpfpmu"
 echo "bpfpmu is under the GPL, version 2: /usr/share/common-licenses/GPL-2" \
 	>"$root/usr/share/doc/bpfpmu/copyright"
 
-# The time of the last commit, so that a later package is an upgrade.
+# With the time of the last commit, so that a later package is an upgrade.
 changed=$(git -C "$TOP" log -1 --format=%ct 2>/dev/null || date +%s)
-version=0~$(date -u -d "@$changed" +%Y%m%d.%H%M%S)
+release=$("$root/usr/sbin/bpfpmu" --version | sed -n '1s/^bpfpmu //p')
+version=$release+$(date -u -d "@$changed" +%Y%m%d.%H%M%S)
 arch=$(dpkg --print-architecture)
 
 cd "$dir"
