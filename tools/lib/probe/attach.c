@@ -16,7 +16,7 @@
 
 #include "plan.h"
 
-#define ENOTSUPP	524	/* the kernel's own, which uprobes let out */
+#define UPROBE_REFUSED	524	/* an errno of the kernel's own, which uprobes let out */
 
 /* Guards each file's @links and @written, against its guard thread. */
 static pthread_mutex_t links_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -201,7 +201,7 @@ const char *probe_plan__attach(struct probe_plan *plan, struct bpf_object *objec
 		if (err == ESTALE)
 			return probe_format("%s is being written\nRun this again afterwards.",
 					    file->name);
-		if (err == ENOTSUPP)
+		if (err == UPROBE_REFUSED)
 			return probe_format("uprobes refuse an instruction in %s\n%s", file->name,
 					    "Try fewer functions.");
 		if (err)
