@@ -128,6 +128,15 @@ static int link_sites(struct probe_file *file, struct bpf_program *prog,
 	return err;
 }
 
+static int add_skip(int map, const struct probe_site *site)
+{
+	__u32 start = (site->address - site->skipped_bytes) % PROBE_PAGE, bits = 0;
+
+	bpf_map_lookup_elem(map, &start, &bits);
+	bits |= 1U << site->skipped_bytes;
+	return -bpf_map_update_elem(map, &start, &bits, BPF_ANY);
+}
+
 int probe_file__attach(struct probe_file *file, struct bpf_object *object, __u32 first)
 {
 	int sites = bpf_object__find_map_fd_by_name(object, "probe_sites");
@@ -141,13 +150,12 @@ int probe_file__attach(struct probe_file *file, struct bpf_object *object, __u32
 		const struct probe_site *site = &file->sites.at[i];
 		const struct probe_segment *segment = probe_image__segment(image, site->address);
 		__u32 cookie = first + i;
-		__u32 start = (site->address - site->skipped_bytes) % PROBE_PAGE;
 
 		offsets[i] = site->address - segment->address + segment->offset;
 		cookies[i] = cookie;
 		err = -bpf_map_update_elem(sites, &cookie, site, BPF_ANY);
 		if (site->skipped && !err)
-			err = -bpf_map_update_elem(skips, &start, &site->skipped_bytes, BPF_ANY);
+			err = add_skip(skips, site);
 	}
 
 	err = err ?: link_sites(file, program_of(object), offsets, cookies);

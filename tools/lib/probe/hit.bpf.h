@@ -64,12 +64,12 @@ struct {
 	__type(value, struct probe_site);
 } probe_sites SEC(".maps");
 
-/* The skipped_bytes of an entry, by its function's address modulo PROBE_PAGE. */
+/* A bit for the skipped_bytes of each entry, by its function's address modulo PROBE_PAGE. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, PROBE_PAGE);
 	__type(key, __u32);
-	__type(value, __u8);
+	__type(value, __u32);
 } probe_skips SEC(".maps");
 
 static __always_inline bool probe_on_x86(void)
@@ -169,9 +169,13 @@ static __always_inline bool probe_has_breakpoint(__u64 address)
 static __always_inline bool probe_meets_breakpoint(__u64 target)
 {
 	__u32 key = target % PROBE_PAGE;
-	__u8 *skipped = bpf_map_lookup_elem(&probe_skips, &key);
+	__u32 *skips = bpf_map_lookup_elem(&probe_skips, &key);
 
-	return probe_has_breakpoint(target) || (skipped && probe_has_breakpoint(target + *skipped));
+	for (int i = 1; skips && i < PROBE_MAX_SKIP && *skips >> i; i++) {
+		if (*skips >> i & 1 && probe_has_breakpoint(target + i))
+			return true;
+	}
+	return probe_has_breakpoint(target);
 }
 
 /* Where the jump at the site goes, or 0 if it is not taken. */

@@ -29,6 +29,9 @@ enum probe_step {
 /* No loader changes an address modulo this. */
 #define PROBE_PAGE		4096
 
+/* An entry's skipped_bytes are fewer than this. */
+#define PROBE_MAX_SKIP		32
+
 #define PROBE_NO_REGISTER	0xff
 
 /*

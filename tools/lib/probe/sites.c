@@ -6,8 +6,6 @@
 
 #include "plan.h"
 
-#define MAX_SKIPPED	8
-
 /* The start of a function that is probed. */
 struct entry {
 	__u64 start;
@@ -31,7 +29,8 @@ static bool find_entry_site(const struct probe_image *image, struct entry *entry
 	const struct probe_range *range = probe_image__range(image, entry->start);
 	struct probe_op op = {};
 
-	for (entry->site = entry->start; entry->skipped < MAX_SKIPPED; entry->skipped++) {
+	for (entry->site = entry->start; entry->site - entry->start < PROBE_MAX_SKIP;
+	     entry->skipped++) {
 		if (probe_image__range(image, entry->site) != range ||
 		    !probe_decode(image, entry->site, &op) ||
 		    probe_is_inside_op(image, entry->site))
