@@ -161,9 +161,9 @@ inside_many_cpus() {
 	cat /sys/devices/system/cpu/possible
 }
 
-# glibc's cpu_set_t has room for 1,024.
+# glibc's cpu_set_t has room for 1,024.  Linux 6.12 has no CPUs that the firmware does not list.
 slow_test_its_affinity_among_many_cpus() {
-	APPEND=possible_cpus=1030 expect 0 on_debian_kernel "$(script_of inside_many_cpus)"
+	DEBIAN=6.1 APPEND=possible_cpus=1030 expect 0 on_debian_kernel "$(script_of inside_many_cpus)"
 	same "$out" $'Cpus_allowed_list:\t1\n0-1029'
 }
 
