@@ -15,7 +15,7 @@ unharmed() {
 	done
 }
 
-test_all_of_bash() {
+slow_test_all_of_bash() {
 	unharmed own bash
 }
 
