@@ -9,8 +9,11 @@ build_module debug
 
 # A system call without arguments has three names for one function.
 slow_test_aliases() {
-	guest "$(func alias '__x64_sys_getppid __do_sys_getppid' 'bash -c true; true')"
-	holds alias.json 'length == 1 and .[0].calls >= 2'
+	guest "$(func alias '__x64_sys_getppid __do_sys_getppid' 'bash -c true; true')
+		$(func glob "'__*_sys_getppid'" 'bash -c true; true')"
+	holds alias.json 'length == 2 and .[0].calls >= 2 and .[0].calls == .[1].calls and
+		.[0].aliases == [.[1].function]'
+	holds glob.json 'length == 1 and .[0].calls >= 2'
 }
 
 slow_test_raw_keeps_the_probes_cost() {
