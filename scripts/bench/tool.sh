@@ -3,10 +3,11 @@
 # In a guest: how "bpfpmu func" scales, in the format of pmu_bench.
 set -eu
 
+# Without those that never return, or are unsafe to probe.
 mapfile -t functions < <({
 	echo __x64_sys_read
 	grep -E '^(vfs|do|ksys|__x64_sys|tcp|inet)_' /sys/kernel/tracing/available_filter_functions |
-		sort | uniq -u | grep -v -e '\.' -e '^__x64_sys_read$'
+		sort | uniq -u | grep -v -e '\.' -e '^__x64_sys_read$' -e exit -e dead -e idle
 } | head -n 1000)
 
 # The process's peak, and what its maps have locked, in KiB.
@@ -19,8 +20,11 @@ for times in 1 10; do
 	start=${EPOCHREALTIME/./}
 	exec 3< <(exec bpfpmu func -x, -I 500 -o /run/rows "${functions[@]}" 2>&1)
 	tool=$!
-	read -r -u 3 line
-	[[ $line == *attached* ]] || { echo "$line" >&2; exit 1; }
+	said=
+	until [[ $said == *attached* ]]; do
+		read -r -u 3 line || { echo "$said" >&2; exit 1; }
+		said+=$line$'\n'
+	done
 	if [ $times = 1 ]; then
 		echo "milliseconds func_attach $(((${EPOCHREALTIME/./} - start) / 1000))"
 		echo "count func_functions ${#functions[@]}"

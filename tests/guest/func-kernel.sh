@@ -32,6 +32,7 @@ ended() {
 
 inside_names() {
 	local run=(-- sh -c 'for i in 1 2 3 4 5; do echo >/sys/module/names/parameters/run; done')
+	local name
 
 	insmod names.ko
 	measure exact names_{scalar,constant,split,unlikely,twin,shy_twin,variadic,second,both} \
@@ -41,6 +42,10 @@ inside_names() {
 	measure cold names_unlikely.cold "${run[@]}"
 	measure hidden names_hidden names_twin "${run[@]}"
 	bpfpmu why names_scalar -- true 2>why.err || echo $? >why.status
+	for name in split twin; do
+		perf record -BN --no-bpf-event --synth=no -o /run/data --gate names_$name "${run[@]}" \
+			2>gate-$name.err
+	done
 }
 
 test_a_name_means_its_calls() {
@@ -69,6 +74,8 @@ test_a_name_means_its_calls() {
 	ended cold 1 'names_unlikely.cold is never called.* Try names_unlikely\.'
 	ended hidden 1 'names_hidden cannot be probed'
 	ended why 1 'the compiler has made names_scalar.isra.0 of names_scalar'
+	has "$(<gate-split.err)" 'saw 20 regions \(0 unbalanced'
+	has "$(<gate-twin.err)" 'saw 10 regions \(0 unbalanced'
 }
 
 inside_no_return() {

@@ -250,26 +250,23 @@ static void report_unseen_calls(const struct targets *targets, int row)
 	report_inlined(name, callers, has_part && (callers || !asked));
 }
 
-/* For a large glob, that would be a walk through most of the debug file. */
+/* For many functions, that would be a walk through most of the debug file. */
 static void report_inlining(const struct targets *targets, bool few)
 {
-	int last_row = -1, passed = 0;
+	int named = 0, passed = 0;
 
-	for (int i = 0; i < targets->nr_sites; i++) {
-		const struct site *site = &targets->sites[i];
+	for (int row = 0; row < targets->nr_functions; row++)
+		named += !targets->functions[row].from_glob;
 
-		if (site->row <= last_row)
-			continue;
-
-		last_row = site->row;
-		if (few || !targets->functions[site->row].from_glob)
-			report_unseen_calls(targets, site->row);
+	for (int row = 0; row < targets->nr_functions; row++) {
+		if (few || (!targets->functions[row].from_glob && named <= MAX_TRAMPOLINES))
+			report_unseen_calls(targets, row);
 		else
 			passed++;
 	}
 	if (passed)
 		notice("calls that the compiler has inlined are not seen; %s",
-		       "give a function by name to learn of them");
+		       "give a few functions by name to learn of them");
 }
 
 /* BTF goes by name, and knows nothing of the arguments of a copy. */
