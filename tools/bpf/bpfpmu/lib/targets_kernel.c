@@ -97,13 +97,19 @@ static const char *row_for(const struct ksym *sym, const char *pattern, bool glo
 
 static struct matches find_matches(const char *pattern, bool glob)
 {
+	size_t literal = strcspn(pattern, "*?[\\");
 	struct matches matches = {};
 	int count;
 	const struct ksym *all = ksyms(&count);
 
 	for (const struct ksym *sym = all; sym < all + count; sym++) {
-		const char *row = ksym_is_generated(sym) ? NULL : row_for(sym, pattern, glob);
+		const char *row;
 
+		/* This runs for each name and each of the kernel's symbols. */
+		if (literal && (*sym->name != *pattern || strncmp(sym->name, pattern, literal)))
+			continue;
+
+		row = ksym_is_generated(sym) ? NULL : row_for(sym, pattern, glob);
 		if (!row || ksym_copy(sym) == PROBE_COLD)
 			continue;
 		matches.at = grow(matches.at, matches.count, sizeof(*matches.at));
