@@ -11,14 +11,13 @@ func libc "${names[@]}" -- env LD_LIBRARY_PATH=/run/lib ./names libc 1000
 
 cp names-stripped /run/linked
 cp names.debug /run
-mkdir /run/debug /run/alone
+mkdir /run/{upper,work,alone}
 cp names-stripped /run/alone/by-id
 id=$(readelf -n names | sed -n 's/.*Build ID: //p')
-install -D names.debug "/run/debug/.build-id/${id:0:2}/${id:2}.debug"
-mount --bind /run/debug /usr/lib/debug
+mount -t overlay -o lowerdir=/usr/lib,upperdir=/run/upper,workdir=/run/work none /usr/lib
+install -D names.debug "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
 func copies ./names:{scaled,split} /run/{linked,alone/by-id}:copies /run/names.debug:scaled -- \
 	sh -c './names copies; /run/linked copies; /run/alone/by-id copies' >/dev/null
-umount /usr/lib/debug
 
 refused inlined bpfpmu func ./names:folded -- true
 refused import bpfpmu func ./names:memcpy -- true
