@@ -189,10 +189,13 @@ kernel_image() {
 # kbuild SOURCE OBJECTS ARGUMENT...
 # Kconfig would record the version of any rustc, in a header that every file reads.
 # Tracking each assignment for the debugger slows gcc, and changes no code.
+# The cache serves other checkouts too, so the debug information must not name this one.
 kbuild() {
+	local paths="-fdebug-prefix-map=${2%/obj/*}=../.. -fdebug-prefix-map=$2=."
+
 	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="${GUEST_CC% --sysroot=*}" HOSTCC="ccache gcc" \
 		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu RUSTC=false \
-		KCFLAGS="-fdebug-prefix-map=$2=. -fno-var-tracking-assignments" "${@:3}"
+		KCFLAGS="$paths -fno-var-tracking-assignments" "${@:3}"
 }
 
 # private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It

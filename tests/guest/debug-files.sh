@@ -104,6 +104,15 @@ found() {
 	holds "$1.json" 'all(.decided.source_changed | not)'
 }
 
+# The compiler's cache would hand that path to every other checkout.
+test_debug_information_does_not_name_the_checkout() {
+	local strings
+
+	strings=$(readelf -p .debug_str -p .debug_line_str release/subject.ko)
+	has "$strings" 'subject\.c$'
+	lacks "$strings" " $BUILD/"
+}
+
 test_a_modules_file() {
 	guest "$(script_of inside_modules prepare_module prepare place explain)"
 
