@@ -21,12 +21,13 @@ Commands:
   make install          install bpfpmu and qemu-pmu; or install-tool, install-emulator
   make deb              package bpfpmu, in build/deb/
   make -s image         build the kernel and print the path of its image
-  make tree             only apply the series, in build/linux
-  make save             write work in build/linux and build/qemu/src back here
-  make series           write the patches and cover letter to build/series/
-  make clean            remove what was compiled; keep build/linux
+  make tree             only apply the series, in build/linux or build/linux-NEW
+  make save             write work in those trees and in build/qemu/src back here
+  make series           write the patches to build/series/; with BASE=NEW, also by topic
+  make clean            remove what was compiled; keep the trees
 
 Variables:
+  BASE=6.12|NEW                the Linux under the series (6.12; NEW for install and deb)
   KERNEL=release|debug|stock   the kernel to build and boot (release)
   KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
   ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
@@ -37,7 +38,7 @@ Variables:
   ACCEL=tcg|icount|kvm         icount: time goes by instructions; kvm: the host's PMU
   TIMEOUT=SECONDS              how long the guest may run (600)
   GUEST_RM=1                   let the guest remove files that it did not make
-  LINUX=PATH                   your own Linux 6.12.y, tree or tarball
+  LINUX=PATH                   your own Linux of that base, tree or tarball
   QEMU_SRC=PATH                your own QEMU 7.2.y, tree or tarball
   IMAGE=FILE [INITRD=FILE]     with make guest: boot a kernel of your own
   PREFIX=DIR DESTDIR=DIR       with make install (/usr/local)
@@ -45,11 +46,12 @@ Variables:
   SUITES='...'                 with make test: only these of tests/host/ and tests/guest/
   TESTS=REGEX                  with SUITES: only the tests whose names match
   SIGNOFF=1                    with make series: add your Signed-off-by
+  BACKPORT=1                   with make save: all that differs in build/linux is for 6.12 only
 endef
 export HELP
 
 help:
-	@printf '%s\n' "$$HELP"
+	@any_path=1 bash -c '. "$$0/lib.sh" && echo "$${HELP//NEW/$$NEWEST}"' $(SCRIPTS)
 
 run: guest-parts
 	@$(SCRIPTS)/guest.sh $(SCRIPTS)/guest/samples.sh

@@ -98,7 +98,7 @@ esac
 [ "$command" != --check ] || exit 0
 
 if [ ! -e "$image" ] || [ ! -x "$qemu" ]; then
-	die "the $name kernel or QEMU has not been built" "Run \"make guest\" instead."
+	die "the $name kernel of $BASE or QEMU has not been built" "Run \"make guest\" instead."
 fi
 
 mkdir -p "$BUILD/logs"
@@ -160,7 +160,7 @@ fi
 # These are large, and a command runs them again and again.  In a shell, the user may
 # want what the host has rebuilt meanwhile.
 cached=0
-for dir in ${command:+"$OUT/programs" "$(kernel_dir "$name")"}; do
+for dir in ${command:+"$PROGRAMS" "$(kernel_dir "$name")"}; do
 	[[ -d $dir && $PWD/ != "$dir"/* ]] || continue
 	share cached$((++cached)) "$dir" readonly=on
 	echo "cached$cached $dir" >>"$io/cached"
@@ -168,7 +168,7 @@ done
 
 printf '%s' "$command" >"$io/command"
 printf '%s\0' "$PWD" >"$io/cwd"
-echo "$OUT/bin" >"$io/path"
+echo "$BIN" >"$io/path"
 [ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console,cached}

@@ -10,10 +10,14 @@ shopt -s nullglob inherit_errexit
 unset CDPATH
 IFS= read -r -d '' TOP < <(realpath -z -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
 IFS= read -r -d '' BUILD < <(realpath -zm -- "$TOP/build")
-TREE=$BUILD/linux
 JOBS=${JOBS:-$(nproc)}
 CLANG=${CLANG:-clang-19}
-export TOP BUILD TREE JOBS CLANG
+export TOP BUILD JOBS CLANG
+
+# The bases.  The series is written for the newest Linux, and backported to the older.
+NEWEST=7.3
+NEWEST_DEBIAN_SUITE=trixie-backports
+OLDER=6.12
 
 # The guest's architecture.  Its programs go under $OUT, and for arm64 so
 # does the root file system, which the programs are also compiled against.
@@ -24,6 +28,22 @@ if [ "$GUEST_ARCH" = arm64 ]; then
 	GUEST_CC="ccache aarch64-linux-gnu-gcc --sysroot=$GUEST_ROOT"
 	CROSS=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 fi
+
+# set_base VERSION: for this script, and for those that it runs.  LINUX= is the source of
+# one base, so it is put aside while the other is in use.
+set_base() {
+	local source=${LINUX:-}
+
+	[ "$1" = "$BASE" ] || export LINUX=${OTHER_LINUX:-} OTHER_LINUX=$source
+	SUFFIX=-$1
+	[ "$1" != $OLDER ] || SUFFIX=
+	export BASE=$1 TREE=$BUILD/linux$SUFFIX
+	BIN=$OUT/bin$SUFFIX PROGRAMS=$OUT/programs$SUFFIX
+}
+
+GIVEN_BASE=${BASE:-}
+BASE=${BASE:-$OLDER}
+set_base "$BASE"
 
 # The cache outlives the checkout, and serves a checkout at any other path.
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/bpf-pmu
@@ -137,20 +157,51 @@ keep() {
 	mv -T "$new" "$2" || rm -r "$new"
 }
 
+# git, whatever the user's settings.  Those that are spelt out could be in the repository's own.
+plain_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1 GIT_CONFIG_COUNT=0 \
+		GIT_CONFIG_PARAMETERS='' GIT_DIFF_OPTS='' \
+		git -c core.hooksPath=/dev/null -c core.attributesFile=/dev/null \
+		-c core.excludesFile=/dev/null -c core.autocrlf=false -c core.quotePath=false \
+		-c diff.suppressBlankEmpty=false -c log.showSignature=false -c color.ui=never "$@"
+}
+
 # Left to search for the repository, git could find this one instead.
 linux_git() {
-	git -C "$TREE" --git-dir=.git -c core.hooksPath=/dev/null "$@"
+	plain_git -C "$TREE" --git-dir=.git "$@"
+}
+
+# The version in the Linux Makefile on standard input.
+makefile_version() {
+	awk '/^(VERSION|PATCHLEVEL|SUBLEVEL) = / { v = v s $3; s = "." } END { print v }'
+}
+
+# The version of a tree or tarball of Linux, or nothing.
+source_version() {
+	if [ -d "$1" ]; then
+		cat -- "$1/Makefile" || true
+	else
+		tar --force-local -xOf "$1" --occurrence --wildcards --no-wildcards-match-slash \
+			'*/Makefile' || true
+	fi 2>/dev/null | makefile_version
+}
+
+# What is installed runs on any kernel, and can do most with the newest base's libbpf.
+prefer_newest_base() {
+	[ -z "$GIVEN_BASE" ] || return 0
+	[[ -n ${LINUX:-} && $(source_version "$LINUX") = "$OLDER".* ]] || BASE=$NEWEST
+	set_base "$BASE"
 }
 
 # For "git ls-files": what editors, patch and Python leave in a source tree.
 LITTER=(-x '*~' -x '.*.sw?' -x '*.orig' -x '*.rej' -x __pycache__)
 
-# The untracked files of build/linux.  Debian's .gitignore would hide every directory.
+# The untracked files of the tree.  Debian's .gitignore would hide every directory.
 new_in_tree() {
 	linux_git ls-files --others --exclude-standard -x '!/*/' "${LITTER[@]}" "$@"
 }
 
-# A digest of what build/linux holds under some top-level names, with any edits.
+# A digest of what the tree holds under some top-level names, with any edits.
 tree_key() {
 	{
 		linux_git ls-tree HEAD -- "$@"
@@ -174,8 +225,8 @@ kernel_name() {
 # ccache serves both.
 kernel_dir() {
 	case $1 in
-	stock) echo "$BUILD/stock/obj/release" ;;
-	*) echo "$BUILD/obj/$1" ;;
+	stock) echo "$BUILD/stock/obj/release$SUFFIX" ;;
+	*) echo "$BUILD/obj/$1$SUFFIX" ;;
 	esac
 }
 
@@ -226,11 +277,13 @@ unset path special
 
 # build/ may be a link to a larger disk, but not to where the user has a bin/ or a linux/.
 if [[ -L $TOP/build && ! -e $BUILD/.bpf-pmu ]]; then
-	[[ -d $TREE/.git/bpf-pmu ||
+	[[ -d $BUILD/linux/.git/bpf-pmu ||
 	   -d $BUILD && -z $(find "$BUILD" -mindepth 1 -maxdepth 1 ! -name lost+found) ]] ||
 		die "build is a link to $BUILD, which is not an empty directory" \
 			"Link it to one that is."
 	touch "$BUILD/.bpf-pmu"
 fi
 [[ $GUEST_ARCH =~ ^(x86_64|arm64)$ ]] || die "ARCH=$GUEST_ARCH is not one of x86_64 and arm64"
+[[ $BASE = "$OLDER" || $BASE = "$NEWEST" ]] ||
+	die "BASE=$BASE is not supported" "The series is for BASE=$OLDER and BASE=$NEWEST."
 need_number JOBS "$JOBS" 1 4096

@@ -8,6 +8,10 @@
 # A line at the top of a suite can say otherwise:
 #   # Runs: alone	it needs both CPUs
 #   # Runs: full	alone, and only in "make test-full"
+#
+# Without BASE, the debug kernel is the newest base's, and all else the older one's.  "make
+# test-full" then swaps the two, and runs again the guests of "make test", and each suite with:
+#   # Bases: both
 . "$(dirname "$0")/../scripts/lib.sh"
 
 declare -A file_of runs
@@ -82,16 +86,37 @@ build() {
 }
 
 build_user_space() {
-	build programs scripts/build/programs.sh
-	build perf scripts/build/perf.sh
+	build "programs of $BASE" scripts/build/programs.sh
+	build "perf of $BASE" scripts/build/perf.sh
+}
+
+build_debug() {
+	build "debug kernel of $BASE" env KERNEL=debug scripts/build/kernel.sh
+	[ "$BASE" = "$SUITE_BASE" ] || build_user_space
+}
+
+build_all() {
+	# Each build has long stretches on one CPU, so two run at a time.  All but QEMU's need a
+	# tree.  A suite that needs another kernel builds it.
+	[ "$GUEST_ARCH" != x86_64 ] || start build qemu scripts/build/qemu.sh
+	build "tree of $BASE" scripts/series/tree.sh
+	start build "kernel of $BASE" scripts/build/kernel.sh
+	if [ "$GUEST_ARCH" = x86_64 ]; then
+		set_base "$DEBUG_BASE"
+		start build_debug
+		set_base "$SUITE_BASE"
+		start build "Debian's kernel" scripts/build/debian-kernel.sh 6.12
+	fi
+	start build_user_space
+	wait_until 0
 }
 
 run_suite() {
-	local log=$BUILD/logs/test-$1.log status=0 start=$SECONDS
+	local log=$BUILD/logs/test-$1$SUFFIX.log status=0 start=$SECONDS
 
 	"${@:2}" "${file_of[$1]}" </dev/null >"$log" 2>&1 || status=$?
 	echo $status >"$log.status"
-	printf '== %s (%d s)\n%s\n' "$1" $((SECONDS - start)) "$(<"$log")"
+	printf '== %s (%d s)\n%s\n' "$1$SUFFIX" $((SECONDS - start)) "$(<"$log")"
 }
 
 run_idle_suites() {
@@ -104,34 +129,44 @@ is_idle() {
 	[[ -z ${runs[$1]} && ${file_of[$1]} = "$TOP"/tests/host/* ]] && ((JOBS > 1))
 }
 
+# run_all BASE DEBUG-BASE
+run_all() {
+	local suite
+
+	export SUITE_BASE=$1 DEBUG_BASE=$2
+	set_base "$1"
+	build_all
+
+	run_idle_suites 8>&- &
+	for suite in "${suites[@]}"; do
+		ran+=("$suite$SUFFIX")
+		! is_idle "$suite" || continue
+		[ -z "${runs[$suite]}" ] || wait_until 0
+		start run_suite "$suite"
+		[ -z "${runs[$suite]}" ] || wait_until 0
+	done
+	wait_until 0
+	wait
+}
+
 lock_build
 mkdir -p "$BUILD/logs"
+ran=()
+run_all "$BASE" "${GIVEN_BASE:-$NEWEST}"
 
-# Each build has long stretches on one CPU, so two run at a time.  All but QEMU's need the
-# tree.  A suite that needs another kernel builds it.
-[ "$GUEST_ARCH" != x86_64 ] || start build qemu scripts/build/qemu.sh
-build tree scripts/series/tree.sh
-if [ "$GUEST_ARCH" = x86_64 ]; then
-	start build "debug kernel" env KERNEL=debug scripts/build/kernel.sh
-	start build "Debian's kernel" scripts/build/debian-kernel.sh 6.12
+if [[ $1 = test-full && -z $GIVEN_BASE ]]; then
+	mapfile -t suites < <(for suite in "${suites[@]}"; do
+		if [[ ${file_of[$suite]} = "$TOP"/tests/guest/* && ${runs[$suite]} != full ]] ||
+		   grep -qx '# Bases: both' "${file_of[$suite]}"; then
+			echo "$suite"
+		fi
+	done)
+	[ ${#suites[@]} = 0 ] || run_all "$NEWEST" "$OLDER"
 fi
-start build kernel scripts/build/kernel.sh
-start build_user_space
-wait_until 0
-
-run_idle_suites 8>&- &
-for suite in "${suites[@]}"; do
-	! is_idle "$suite" || continue
-	[ -z "${runs[$suite]}" ] || wait_until 0
-	start run_suite "$suite"
-	[ -z "${runs[$suite]}" ] || wait_until 0
-done
-wait_until 0
-wait
 
 passed=0
 failures=()
-for suite in "${suites[@]}"; do
+for suite in "${ran[@]}"; do
 	log=$BUILD/logs/test-$suite.log
 	status=$(<"$log.status")
 

@@ -4,7 +4,7 @@
 # print its path.
 . "$(dirname "$0")/../lib.sh"
 
-out=$BUILD/programs/bpftool
+out=$BUILD/programs$SUFFIX/bpftool
 
 # Nothing optional, so that it is the same on every host.
 build() {
@@ -19,7 +19,7 @@ lock_build
 key=$(tree_key tools/{bpf/bpftool,include,lib/bpf})
 if ! is_stamped "$out/stamp" "$key"; then
 	rm -f "$out/stamp"
-	step bpftool "Building bpftool" build
+	step "bpftool$SUFFIX" "Building $BASE's bpftool" build
 	echo "$key" >"$out/stamp"
 fi
 echo "$out/bpftool"

@@ -6,7 +6,8 @@ any_path=1
 
 [ -d "$BUILD" ] || exit 0
 lock_build
-for name in arm64 bench bin deb debian logs obj other programs qemu/obj series stock/obj tests; do
+for name in arm64 bench {bin,programs}{,"-$NEWEST"} deb debian logs obj other qemu/obj series \
+	stock/obj tests; do
 	# What a link leads to is outside build/.
 	[ -L "$(dirname "$BUILD/$name")" ] || rm -rf --one-file-system "${BUILD:?}/$name"
 done

@@ -6,6 +6,7 @@
 dir=$BUILD/deb
 root=$dir/debian/bpfpmu
 
+prefer_newest_base
 lock_build
 command -v dpkg-shlibdeps >/dev/null ||
 	die "a package takes Debian's tools" "Install dpkg-dev, or use \"make install\"."

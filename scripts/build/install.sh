@@ -22,13 +22,15 @@ fi
 
 # By way of build/, as the tool's Makefile cannot take a path with spaces.
 install_tool() {
-	local stage=$BUILD/programs/stage file mode
+	local stage file mode
 
+	prefer_newest_base
+	stage=$PROGRAMS/stage
 	"$TOP/scripts/build/programs.sh"
 	rm -rf "$stage"
 	step install "Making bpfpmu's manual" make -C "$TREE/tools/bpf/bpfpmu" \
-		O="$BUILD/programs/bpfpmu" CLANG="$CLANG" BPFTOOL="$BUILD/programs/bpftool/bpftool" \
-		BPF_TOOLS="$BUILD/programs/bpf-tools" DESTDIR="$stage" PREFIX= install
+		O="$PROGRAMS/bpfpmu" CLANG="$CLANG" BPFTOOL="$PROGRAMS/bpftool/bpftool" \
+		BPF_TOOLS="$PROGRAMS/bpf-tools" DESTDIR="$stage" PREFIX= install
 	while read -r mode file; do
 		install -DT -m "$mode" "$stage/$file" "$root/$file"
 	done < <(find "$stage" -type f -printf '%m %P\n')

@@ -5,13 +5,13 @@
 
 name=$(kernel_name)
 obj=$(kernel_dir "$name")
-source=${obj%/obj/*}/linux
+source=${obj%/obj/*}/linux$SUFFIX
 image=$(kernel_image "$name")
 case $name in
-release | stock) fragments=("$TOP"/configs/{base,x86,release}.config) ;;
-debug) fragments=("$TOP"/configs/{base,x86,release,debug}.config) ;;
-kasan) fragments=("$TOP"/configs/{base,x86,release,debug,kasan}.config) ;;
-arm64) fragments=("$TOP"/configs/{base,arm64,debug}.config) ;;
+release | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
+debug) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug}.config) ;;
+kasan) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,kasan}.config) ;;
+arm64) fragments=("$TOP"/configs/{base,arm64,"$BASE",debug}.config) ;;
 esac
 
 check_out_stock() {
@@ -20,7 +20,7 @@ check_out_stock() {
 		linux_git worktree add -f -f --detach "$source" stock
 		touch "$source.complete"
 	fi
-	git -C "$source" checkout --detach stock ||
+	plain_git -C "$source" checkout --detach stock ||
 		die "${source#"$TOP"/} has edits that a new stock kernel would replace" \
 			"Copy them elsewhere, and remove $source.complete."
 }
@@ -82,7 +82,7 @@ key=$({
 
 if [ ! -e "$image" ] || ! is_stamped "$obj/image.stamp" "$key"; then
 	rm -f "$obj/image.stamp"
-	step "kernel-$name" "Building the $name kernel" build
+	step "kernel-$name$SUFFIX" "Building the $name kernel of $BASE" build
 	echo "$key" >"$obj/image.stamp"
 fi
 echo "$image"

@@ -1,20 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build the series' perf, and link it into $OUT/bin.
-# With a commit of build/linux, build that one's instead, and print its path.
+# Build the series' perf, and link it into $BIN.
+# With a commit of the tree, build that one's instead, and print its path.
 . "$(dirname "$0")/../lib.sh"
 
 commit=${1:-}
 # The other lies to its source as ours does, so that ccache serves both.
 root=$BUILD${commit:+/other}
-out=$OUT${commit:+/other}/programs/perf
+out=$OUT${commit:+/other}/programs$SUFFIX/perf
+source=$root/linux$SUFFIX
 
 # Only the files that differ are touched, so that make compiles only those.
 check_out() {
-	mkdir -p "$root/linux"
-	export GIT_INDEX_FILE=$root/index
+	mkdir -p "$source"
+	export GIT_INDEX_FILE=$root/index$SUFFIX
 	rm -f "$GIT_INDEX_FILE.lock"
-	git -C "$root/linux" --git-dir="$TREE/.git" --work-tree=. read-tree --reset -u "$commit"
+	plain_git -C "$source" --git-dir="$TREE/.git" --work-tree=. read-tree --reset -u "$commit"
 	unset GIT_INDEX_FILE
 }
 
@@ -24,20 +25,20 @@ check_out() {
 # trampolines that overlap the programs after them.
 build() {
 	[ -z "$commit" ] || check_out
-	mkdir -p "$out" "$OUT/bin"
+	mkdir -p "$out/util/bpf_skel" "$BIN"
 	if [ "$GUEST_ARCH" = arm64 ]; then
 		export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT
 		export PKG_CONFIG_LIBDIR=$GUEST_ROOT/usr/lib/aarch64-linux-gnu/pkgconfig
 		CLANG+=" --sysroot=$GUEST_ROOT"
 	fi
-	make -C "$root/linux/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
+	make -C "$source/tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${CROSS[@]}" \
 		PKG_CONFIG=pkg-config CC="$GUEST_CC" \
 		HOSTCC="ccache gcc" CLANG="$CLANG" DEBUG=1 BUILD_BPF_SKEL=1 BPFTOOL="$bpftool" \
-		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,CAPSTONE,GTK2,JEVENTS,JVMTI,SDT}=1 \
+		EXTRA_CFLAGS=-g0 NO_{AUXTRACE,BABELTRACE2,CAPSTONE,GTK2,JEVENTS,JVMTI,RUST,SDT}=1 \
 		NO_LIB{AUDIT,BABELTRACE,BFD,CAP,CRYPTO,DEBUGINFOD,LLVM,NUMA,PERL,PFM4}=1 \
 		NO_{LIBPYTHON,LIBUNWIND,LIBZSTD,LZMA,SHELLCHECK,SLANG}=1 \
 		CFLAGS_jitdump.o='-include linux/string.h' CFLAGS_maps.o=-DNDEBUG=1 "$out/perf"
-	[ -n "$commit" ] || ln -sfr "$out/perf" "$OUT/bin"
+	[ -n "$commit" ] || ln -sfr "$out/perf" "$BIN"
 }
 
 lock_build
@@ -60,6 +61,6 @@ key=$(tree_key tools/{arch,build,include,lib,perf})
 if ! is_stamped "$out/stamp" "$key"; then
 	bpftool=$("$TOP/scripts/build/bpftool.sh")
 	rm -f "$out/stamp"
-	step "perf-$GUEST_ARCH" "Building perf" build
+	step "perf-$GUEST_ARCH$SUFFIX" "Building $BASE's perf" build
 	echo "$key" >"$out/stamp"
 fi

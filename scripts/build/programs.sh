@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build our programs from build/linux, and link them into $OUT/bin, which is on
+# Build our programs from the tree, and link them into $BIN, which is on
 # the guest's PATH.
 . "$(dirname "$0")/../lib.sh"
 
-out=$OUT/programs
+out=$PROGRAMS
 selftests=$TREE/tools/testing/selftests
 
 # user_make DIRECTORY ARGUMENT...
@@ -14,19 +14,19 @@ user_make() {
 }
 
 build() {
-	mkdir -p "$out"/{bpfpmu,samples,selftests,emulator,guest} "$OUT/bin"
-	find "$OUT/bin" -xtype l -delete
+	mkdir -p "$out"/{bpfpmu,samples,selftests,emulator,guest} "$BIN"
+	find "$BIN" -xtype l -delete
 
 	user_make "$TREE/samples/bpf/pmu" O="$out/samples"
 	user_make "$TREE/tools/bpf/bpfpmu" O="$out/bpfpmu"
 	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
 	user_make "$TOP/tests/guest/workloads" OUTPUT="$out/guest" SELFTESTS="$selftests"
 	ln -sfr "$out"/samples/pmu_* "$out"/selftests/{*_test,pmu_bench} "$out/bpfpmu/bpfpmu" \
-		"$out"/guest/{differential,sharing,stress} "$OUT/bin"
+		"$out"/guest/{differential,sharing,stress} "$BIN"
 
 	[ "$GUEST_ARCH" = x86_64 ] || return 0
 	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"
-	ln -sfr "$bpftool" "$out"/emulator/*_test "$OUT/bin"
+	ln -sfr "$bpftool" "$out"/emulator/*_test "$BIN"
 }
 
 lock_build
@@ -40,6 +40,6 @@ key=$({
 if ! is_stamped "$out/stamp" "$key"; then
 	bpftool=$("$TOP/scripts/build/bpftool.sh")
 	rm -f "$out/stamp"
-	step "programs-$GUEST_ARCH" "Building bpfpmu, the samples and the tests" build
+	step "programs-$GUEST_ARCH$SUFFIX" "Building bpfpmu, the samples and the tests of $BASE" build
 	echo "$key" >"$out/stamp"
 fi

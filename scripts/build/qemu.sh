@@ -51,12 +51,12 @@ fetch() {
 		die "the PMU needs QEMU 7.2, and this source is $(cat "$src/VERSION" 2>/dev/null || echo "not QEMU")" \
 			"Set QEMU_SRC= to a tree or tarball of the latest QEMU 7.2.y."
 
-	git init -q "$dir/pristine"
+	plain_git init -q "$dir/pristine"
 	index_files
 }
 
 qemu_git() {
-	git -C "$src" --git-dir="$dir/pristine/.git" --work-tree=. "$@"
+	plain_git -C "$src" --git-dir="$dir/pristine/.git" --work-tree=. "$@"
 }
 
 # index_files [FIND-TEST...]: note them as pristine, to diff the hooks against.

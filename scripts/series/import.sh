@@ -1,17 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Make the Linux source the commit "import" of build/linux.  The source itself
-# is only read.
+# Make the Linux source the commit "import" of the tree.  The source itself is only read.
 . "$(dirname "$0")/lib.sh"
 
-scratch=$BUILD/import
-source=${LINUX:-/usr/src/linux-source-6.12.tar.xz}
-[ -e "$source" ] ||
-	die "there is no Linux source at $source" \
-		"Set LINUX= to a tree or tarball of Linux 6.12.y."
-source=$(realpath "$source")
-[[ $source/ != "$BUILD"/* ]] ||
-	die "LINUX=$source is inside build/" "Name a source of your own."
+scratch=$BUILD/import$SUFFIX
+remedy="Set LINUX= to a tree or tarball of Linux $OLDER.y, or with BASE=$NEWEST of $NEWEST.y."
+
+check_source() {
+	local version
+
+	version=$(source_version "$source")
+	case $version in
+	"$BASE".*) ;;
+	"$OLDER".* | "$NEWEST".*)
+		die "$source is Linux $version, and BASE is $BASE" "Give BASE=${version%.*}."
+		;;
+	*.*.*) die "$source is Linux $version, which is not supported" "$remedy" ;;
+	*) die "$source is not a Linux source tree" "$remedy" ;;
+	esac
+}
 
 # Of a git checkout only the tracked files: it may hold a build, too.
 list_files() {
@@ -26,18 +33,15 @@ list_files() {
 commit_directory() {
 	local tree commit
 
-	grep -qs '^PATCHLEVEL = ' "$1/Makefile" ||
-		die "$source is not a Linux source tree" \
-			"Set LINUX= to a tree or tarball of Linux 6.12.y."
 	[ -e "$1/.git" ] || [ ! -e "$1/.config" ] ||
 		die "$source has been built in" "Run \"make mrproper\" in a copy of it."
 
 	rm -f "$2" "$2.lock"
-	list_files "$1" | GIT_INDEX_FILE=$2 git -C "$1" --git-dir="$TREE/.git" --work-tree=. \
+	list_files "$1" | GIT_INDEX_FILE=$2 plain_git -C "$1" --git-dir="$TREE/.git" --work-tree=. \
 		-c core.compression=0 -c core.fsync=none \
 		update-index -z --add --remove --stdin
 	tree=$(GIT_INDEX_FILE=$2 linux_git write-tree)
-	commit=$(echo "Linux $(version_of "$tree")" | commit_tree "$tree")
+	commit=$(as_project linux_git commit-tree -m "Linux $(version_of "$tree")" "$tree")
 	linux_git update-ref refs/tags/import "$commit"
 }
 
@@ -56,12 +60,12 @@ import_again() {
 	rm -rf "$scratch"
 }
 
-# build/linux appears complete or not at all, so all that differs in it is the user's work.
+# The tree appears complete or not at all, so all that differs in it is the user's work.
 create_tree() {
 	local TREE=$scratch/linux
 
 	rm -rf "$scratch"
-	git init -q -b series "$TREE"
+	plain_git init -q -b series "$TREE"
 	# Repacking 1.5 GB behind the user's back would be no favour.
 	linux_git config gc.auto 0
 	linux_git config core.autocrlf false
@@ -76,7 +80,7 @@ create_tree() {
 	fi
 	linux_git update-ref refs/heads/series import
 	linux_git update-ref refs/tags/built import
-	mv -T "$TREE" "$BUILD/linux"
+	mv -T "$TREE" "$BUILD/linux$SUFFIX"
 	rm -rf "$scratch"
 }
 
@@ -86,12 +90,19 @@ if [[ ! -e $TREE && ! -L $TREE ]]; then
 elif [[ -d $STATE && -n $(ref built) ]]; then
 	import=import_again
 else
-	die "build/linux is not a tree that \"make tree\" has made" \
+	die "$NAME is not a tree that \"make tree\" has made" \
 		"Move it out of build/.  To build from it, name it with LINUX=."
 fi
 
+source=${LINUX:-$("$TOP/scripts/series/fetch.sh")}
+[ -e "$source" ] || die "there is no Linux source at $source" "$remedy"
+source=$(realpath -- "$source")
+[[ -z ${LINUX:-} || $source/ != "$BUILD"/* ]] ||
+	die "LINUX=$source is inside build/" "Name a source of your own."
+
 key=$(find "$source" -name .git -prune -o ! -type d -printf '%p %s %T@\n' | digest)
 if ! is_stamped "$STATE/import" "$key"; then
-	step import "Importing $source" $import
+	check_source
+	step "import$SUFFIX" "Importing $source" $import
 	echo "$key" >"$STATE/import"
 fi

@@ -1,146 +1,141 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Bring build/linux up to date: the imported Linux, then one commit per patch.
+# Bring this base's tree up to date: the imported Linux, then one commit per patch.
 #
 # The commits are made in a private index, and one checkout moves the files, so
 # git rewrites only those that changed and Kbuild recompiles only what they
 # affect.
 . "$(dirname "$0")/lib.sh"
 
-patches=("$TOP"/patches/*.patch)
-declare -A first_version	# of each of our files, as "mode,blob"
-
-added_by() {
-	sed -n '/^---$/,/^diff --git /s/^Adds: //p' "$1"
-}
-
 check_owners() {
-	local patch listed odd
+	local listed newest odd
 
-	listed=$(for patch in "${patches[@]}"; do added_by "$patch"; done |
-		LC_ALL=C sort)
+	listed=$(added_by "${patches[@]}" | LC_ALL=C sort)
 	odd=$(uniq -d <<<"$listed")
 	[ -z "$odd" ] || die "more than one patch adds: $odd"
-	odd=$(LC_ALL=C comm -13 <(echo "$listed") <(our_files))
+	mapfile -t newest < <(newest_series)
+	odd=$(LC_ALL=C comm -13 <(added_by "${newest[@]}" | LC_ALL=C sort) <(our_files))
 	[ -z "$odd" ] || die "no patch adds: $odd" \
-		"Put an \"Adds: PATH\" line under the \"---\" of one in patches/."
+		"Put an \"Adds: PATH\" line under the \"---\" of one in patches/TOPIC/."
 	odd=$(LC_ALL=C comm -23 <(echo "$listed") <(our_files))
 	[ -z "$odd" ] || die "a patch adds a file that is not here: $odd" \
 		"Restore it, or remove its \"Adds:\" line in patches/."
-	odd=$(our_files | xargs -r -d '\n' git -C "$TREE" ls-tree --name-only import --)
+	added_by "${patches[@]}" | load import
+	odd=$(small_git ls-files)
 	[ -z "$odd" ] || die "Linux $(version_of import) already has: $odd" \
 		"Rename our file, or change Linux's through a diff."
 }
 
-# Our files stand as the last patch leaves them.  Undo later patches' hunks to
-# find what each was when its own patch added it.
-find_first_versions() {
-	local i path mode blob only_ours
+refuse_misfit() {
+	local remedy=("Undo the edit, make it in $NAME, and run \"make save\".")
 
-	linux_git read-tree --empty
-	our_files | git -C "$TOP" --git-dir="$TREE/.git" --work-tree=. \
-		update-index --add --stdin
-	mapfile -t only_ours < <(our_files | sed 's/^/--include=/')
-
-	for ((i = ${#patches[@]} - 1; i >= 0; i--)); do
-		linux_git apply --cached --allow-empty -R --whitespace=nowarn \
-			--include=/ "${only_ours[@]}" "${patches[i]}" ||
-			die "${patches[i]#"$TOP"/} no longer fits a file of ours that it changes" \
-				"Undo the edit, make it in build/linux, and run \"make save\"."
-		while read -r mode blob _ path; do
-			first_version[$path]=$mode,$blob
-		done < <(added_by "${patches[i]}" |
-			xargs -r -d '\n' git -C "$TREE" ls-files -s --)
-	done
+	! is_backport ||
+		remedy=("Make the same edit in $NAME, and run \"make save BACKPORT=1\".")
+	die "patches/$1 no longer fits a file of ours that it changes" "${remedy[@]}"
 }
 
 # Returns 1 if this Linux has the patch already.
 apply_patch() {
-	local apply=(linux_git apply --cached --allow-empty --whitespace=nowarn)
-	local path errors
+	local errors ours
 
-	if ! errors=$("${apply[@]}" "$1" 2>&1); then
-		if [ -z "$(added_by "$1")" ] && "${apply[@]}" -R --check "$1" 2>/dev/null; then
-			say "==> Linux $(version_of import) already has ${1#"$TOP"/}"
+	mapfile -t ours < <(printf '%s' "${versions[$1]:-}")
+	if ! errors=$(apply "$1" "${ours[@]/#*$'\t'/--exclude=}" 2>&1); then
+		if [ -z "${versions[$1]:-}" ] && apply "$1" -R --check 2>/dev/null; then
+			say "==> Linux $(version_of import) already has patches/$1"
 			return 1
 		fi
 		say "$errors"
-		die "${1#"$TOP"/} does not apply to Linux $(version_of import)" \
-			"Set LINUX= to a 6.12.y that it fits, or move the series:" \
-			"see \"Moving to a newer Linux\" in Documentation/building.rst."
+		die "patches/$1 does not apply to Linux $(version_of import)" \
+			"Set LINUX= to a $BASE.y that it fits, or see" \
+			"\"When a patch does not apply\" in Documentation/building.rst."
 	fi
-	for path in $(added_by "$1"); do
-		printf '%s\t%s\n' "${first_version[$path]/,/ }" "$path"
-	done | linux_git update-index --add --index-info || exit
+	[ -z "${versions[$1]:-}" ] || small_git update-index --index-info <<<"${versions[$1]}" || exit
 }
 
-commit_patch() {
-	local header author email tree
+# For git fast-import: the head of the commit of a patch, or of a cover letter.
+describe_commit() {
+	local author="$PROJECT <$PROJECT_EMAIL>" header
 
-	header=$(git mailinfo "$STATE/message" /dev/null <"$1")
-	author=$(sed -n 's/^Author: //p' <<<"$header")
-	email=$(sed -n 's/^Email: //p' <<<"$header")
-	tree=$(linux_git write-tree)
-	{
+	if [[ $1 = */cover-letter ]]; then
+		cat "$PATCHES/$1"
+	else
+		header=$(linux_git mailinfo -b "$STATE/body" /dev/null <"$PATCHES/$1")
+		author=$(sed -n '/^Author: /{s///; N; s/\nEmail: \(.*\)/ <\1>/p}' <<<"$header" |
+			grep . || echo "$author")
 		sed -n 's/^Subject: \(.*\)/\1\n/p' <<<"$header"
-		cat "$STATE/message"
-	} | git stripspace | commit_tree -p "$2" "$tree"
+		cat "$STATE/body"
+	fi >"$STATE/message"
+	printf '%s\n' 'commit refs/bpf-pmu/next' "author $author $DATE" \
+		"committer $PROJECT <$PROJECT_EMAIL> $DATE" "data <<$key" \
+		"$(linux_git stripspace <"$STATE/message")" "$key"
 }
 
-# Prints the tip, and the commit of the stock kernel.
-make_commits() {
-	local patch tip stock
+# For git fast-import: the series as refs/bpf-pmu/next, and the stock kernel.
+describe_series() {
+	local patch before after
 
-	export GIT_INDEX_FILE=$STATE/series-index
-	rm -f "$GIT_INDEX_FILE.lock"
-	find_first_versions
+	if is_backport && [ -e "$PATCHES/$BACKPORT_DIFF" ]; then
+		apply "$BACKPORT_DIFF" || refuse_misfit "$BACKPORT_DIFF"
+	fi
+	unwind "${patches[@]}" || refuse_misfit "$misfit"
 
-	tip=$(ref import) stock=$tip
-	linux_git read-tree import
+	changed_by "${patches[@]}" | load import
+	before=$(small_git write-tree)
+	printf 'reset refs/bpf-pmu/%s\nfrom refs/tags/import\n' next stock
 	for patch in "${patches[@]}"; do
-		apply_patch "$patch" || continue
-		tip=$(commit_patch "$patch" "$tip")
-		[[ $patch != */0001-bpf-Restore-* ]] || stock=$tip
+		[[ $patch = */cover-letter ]] || apply_patch "$patch" || continue
+		describe_commit "$patch"
+		after=$(small_git write-tree)
+		linux_git diff-tree -r "$before" "$after" |
+			sed -E 's/^[^\t]* D\t/D /; s/^:\S+ (\S+) \S+ (\S+) .\t/M \1 \2 /'
+		before=$after
+		[[ $patch != backports/*/bpf-Restore-* ]] ||
+			printf '%s\n' 'reset refs/bpf-pmu/stock' 'from refs/bpf-pmu/next'
 	done
-	echo "$tip $stock"
 }
 
 lock_build
+mapfile -t patches < <(series)
+read_twins
 "$TOP/scripts/series/import.sh"
 refuse_during_rebase
 undo_checkout
 
 key=$({
 	ref import
-	patches_key
-	our_files | (cd "$TOP" && xargs -r -d '\n' git hash-object --no-filters --)
+	patch_sums
+	find "$PATCHES" -name '*.patch' -printf '%P\n' | sort
+	our_files | sums "$TOP"
 	our_files | (cd "$TOP" && xargs -r -d '\n' stat -c '%n %A')
 } | digest)
-# While this side is unchanged, work in build/linux is built as it stands.
+# While this side is unchanged, work in the tree is built as it stands.
 ! is_stamped "$STATE/inputs" "$key" || exit 0
 
 if tree_has_unsaved_work; then
-	die "the series has changed both here and in build/linux" \
-		"To keep the work in build/linux, commit it there on the branch \"series\"," \
+	die "the series has changed both here and in $NAME" \
+		"To keep the work in $NAME, commit it there on the branch \"series\"," \
 		"and run \"make save\"." \
-		"To drop it, run \"git -C build/linux checkout -f -B series built\"."
+		"To drop it, run \"git -C $NAME checkout -f -B series built\"."
 fi
 
+check_lists
 check_owners
-commits=$(make_commits)
-read -r tip stock <<<"$commits"
+load_our_files
+copy=$(small_git write-tree)
+describe_series >"$STATE/commits"
+linux_git fast-import --quiet --force <"$STATE/commits"
+tip=$(ref refs/bpf-pmu/next)
 
-say "==> Applying ${#patches[@]} patches to Linux $(version_of import)"
+say "==> Applying $(series | grep -c 'patch$') patches to Linux $(version_of import)"
 rm -f "$STATE/inputs"
 echo "$tip" >"$STATE/checking-out"
 if ! linux_git checkout -q --no-overwrite-ignore -B series "$tip"; then
 	undo_checkout
-	die "git could not bring build/linux up to date, for the reason above" \
+	die "git could not bring $NAME up to date, for the reason above" \
 		"If it names files of yours, move them away."
 fi
-linux_git update-ref refs/tags/base import
-linux_git update-ref refs/tags/stock "$stock"
-linux_git update-ref refs/tags/built "$tip"
-patches_key >"$STATE/patches"
+printf 'update refs/tags/%s %s\n' base import stock refs/bpf-pmu/stock copy "$copy" built "$tip" |
+	linux_git update-ref --stdin
+patch_sums >"$STATE/patches"
 rm "$STATE/checking-out"
 echo "$key" >"$STATE/inputs"

@@ -5,7 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 
 # The suite's own directory, kept for a look afterwards.
-WORK=$BUILD/tests/$(basename "$0" .sh)
+WORK=$BUILD/tests/$(basename "$0" .sh)$SUFFIX
 rm -rf "$WORK"
 mkdir -p "$WORK"
 
@@ -67,11 +67,28 @@ same() {
 	[ "$1" = "$2" ] || die "\"$1\" is not \"$2\""
 }
 
-# A suite's own directory holds nobody's work.
-guest() {
-	[[ $PWD/ != "$WORK"/* ]] || local -x GUEST_RM=${GUEST_RM:-1}
-	"$TOP/scripts/guest.sh" "$@"
+# tests/run.sh gives the debug kernel one base, and the other kernels and the suite another.
+export SUITE_BASE=${SUITE_BASE:-$BASE}
+export DEBUG_BASE=${DEBUG_BASE:-$BASE}
+
+# use_kernel KERNEL [BASE]: for the rest of this test, or of the suite.  $BASE, $TREE, $BIN,
+# $PROGRAMS, kernel_dir and the build scripts follow.  Without BASE, it is the run's choice.
+use_kernel() {
+	export KERNEL=$1
+	[ $# = 1 ] || SUITE_BASE=$2 DEBUG_BASE=$2
+	if [ "$1" = debug ]; then
+		set_base "$DEBUG_BASE"
+	else
+		set_base "$SUITE_BASE"
+	fi
 }
+
+# A suite's own directory holds nobody's work.
+guest() (
+	[[ $PWD/ != "$WORK"/* ]] || export GUEST_RM=${GUEST_RM:-1}
+	use_kernel "${KERNEL:-}"
+	exec "$TOP/scripts/guest.sh" "$@"
+)
 
 # Like guest, on Debian's unpatched binary of Linux 6.12, or of the series in $DEBIAN.
 on_debian_kernel() {
