@@ -16,8 +16,10 @@ export TOP BUILD JOBS CLANG
 
 # The bases.  The series is written for the newest Linux, and backported to the older.
 NEWEST=7.3
+NEWEST_TESTED=$NEWEST.8
 NEWEST_DEBIAN_SUITE=trixie-backports
 OLDER=6.12
+OLDER_TESTED=$OLDER.122
 
 # The guest's architecture.  Its programs go under $OUT, and for arm64 so
 # does the root file system, which the programs are also compiled against.
@@ -263,7 +265,7 @@ private_apt() {
 unpack() {
 	rm -rf "$2"
 	mkdir -p "$2"
-	tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner "${@:3}"
+	XZ_OPT=-T$JOBS tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner "${@:3}"
 }
 
 # Linux's Makefiles hand paths to the shell as they are, also after "rm -rf".

@@ -49,13 +49,14 @@ set -m
 stop_jobs() {
 	local job
 
-	for job in $(jobs -pr); do
+	for job in $(jobs -p); do
 		kill -- "-$job" 2>/dev/null || true
 	done
-	wait
+	wait 2>/dev/null
 }
 trap stop_jobs EXIT
-trap 'exit 130' INT TERM
+# make passes on a signal that its whole group gets, and the second must not end stop_jobs.
+trap 'trap "" INT TERM HUP; exit 130' INT TERM HUP
 
 # The jobs that share the CPUs.  Each writes its exit status to descriptor 8 as it ends.
 running=0
@@ -114,7 +115,7 @@ build_all() {
 run_suite() {
 	local log=$BUILD/logs/test-$1$SUFFIX.log status=0 start=$SECONDS
 
-	"${@:2}" "${file_of[$1]}" </dev/null >"$log" 2>&1 || status=$?
+	"${@:2}" "${file_of[$1]}" </dev/null >"$log" 2>&1 9>&- || status=$?
 	echo $status >"$log.status"
 	printf '== %s (%d s)\n%s\n' "$1$SUFFIX" $((SECONDS - start)) "$(<"$log")"
 }

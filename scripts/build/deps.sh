@@ -19,6 +19,8 @@ needs=(
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
 	seabios:/usr/share/seabios/bios-256k.bin
 )
+[ -n "${LINUX:-}" ] || needs+=(curl:curl gpg:gpg gpgv:gpgv
+	ca-certificates:/etc/ssl/certs/ca-certificates.crt)
 [ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
 [[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
 	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)

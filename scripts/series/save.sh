@@ -368,18 +368,19 @@ lock_build
 
 # The backport first, as that leaves the other's patches alone.
 if [[ -z $GIVEN_BASE && $only = 0 && -d $BUILD/linux-$NEWEST/.git/bpf-pmu ]]; then
-	[ ! -e "$TREE" ] || "$0"
-	BASE=$NEWEST exec "$0"
+	[ ! -e "$TREE" ] || "$0" --if-changed
+	BASE=$NEWEST exec "$0" --if-changed
 fi
 
 check_tree
 if ! all_known "$STATE/saving"; then
-	if [[ $only = 0 && $(ref HEAD) = "$(ref built)" ]]; then
+	is_stamped "$STATE/patches" "$(patch_sums)" && current=1 || current=0
+	if [[ $only = 0 && $(ref HEAD) = "$(ref built)" && ($current = 0 || $# = 1) ]]; then
 		say "==> $NAME has nothing new"
 		exit 0
 	fi
 	check_lists
-	is_stamped "$STATE/patches" "$(patch_sums)" || { [ "$only" = 1 ] && all_known "$STATE/patches"; } ||
+	[ $current = 1 ] || { [ "$only" = 1 ] && all_known "$STATE/patches"; } ||
 		refuse "the patches have changed both here and in $NAME" \
 			"Put the changes to patches/ aside, save, and make them again."
 fi

@@ -7,6 +7,8 @@
 # affect.
 . "$(dirname "$0")/lib.sh"
 
+SEE='See "When a patch does not apply" in Documentation/building.rst.'
+
 check_owners() {
 	local listed newest odd
 
@@ -27,11 +29,11 @@ check_owners() {
 }
 
 refuse_misfit() {
-	local remedy=("Undo the edit, make it in $NAME, and run \"make save\".")
+	local remedy="Undo the edit, make it in build/linux-$NEWEST, and run \"make save\"."
 
-	! is_backport ||
-		remedy=("Make the same edit in $NAME, and run \"make save BACKPORT=1\".")
-	die "patches/$1 no longer fits a file of ours that it changes" "${remedy[@]}"
+	[[ $1 != backports/* ]] ||
+		remedy="Make the same edit in $NAME, and run \"make save BACKPORT=1\"."
+	die "patches/$1 no longer fits a file of ours that it changes" "$remedy" "$SEE"
 }
 
 # Returns 1 if this Linux has the patch already.
@@ -46,8 +48,7 @@ apply_patch() {
 		fi
 		say "$errors"
 		die "patches/$1 does not apply to Linux $(version_of import)" \
-			"Set LINUX= to a $BASE.y that it fits, or see" \
-			"\"When a patch does not apply\" in Documentation/building.rst."
+			"Set LINUX= to a $BASE.y that it fits, or change the patch." "$SEE"
 	fi
 	[ -z "${versions[$1]:-}" ] || small_git update-index --index-info <<<"${versions[$1]}" || exit
 }

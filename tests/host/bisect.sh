@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # Each patch that changes the kernel compiles on its own, without a warning, and
 # uses no symbol that only a later one defines.
 #

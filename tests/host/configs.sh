@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # What the series touches compiles, without a warning, in other configurations.
 . "$(dirname "$0")/../lib/suite.sh"
 

@@ -39,13 +39,13 @@ start() {
 	cp "$TOP/scripts/lib.sh" scripts
 	cp "$TOP/tests/run.sh" tests
 	for name in series/tree build/{kernel,qemu,debian-kernel,programs,perf}; do
-		script "scripts/$name.sh" "echo ${name#*/}\$KERNEL >>built"
+		script "scripts/$name.sh" "echo ${name#*/}\$KERNEL-\$BASE\$LINUX >>built"
 	done
 	script tests/host/first.sh 'echo ok 1'
 	script tests/guest/second.sh 'echo ok 1'
 	script tests/guest/third.sh $'# Runs: alone\necho ok 1'
 	script tests/guest/fourth.sh $'# Runs: full\necho ok 1'
-	unset SUITES
+	unset SUITES BASE LINUX OTHER_LINUX
 }
 
 test_everything_is_built_and_run_once() {
@@ -54,11 +54,39 @@ test_everything_is_built_and_run_once() {
 	for jobs in 1 2; do
 		start
 		JOBS=$jobs expect 0 tests/run.sh test
-		same "$(sort built | xargs)" "debian-kernel kernel kerneldebug perf programs qemu tree"
+		same "$(sort built)" "$(printf '%s\n' {debian-kernel,kernel,qemu,tree}-"$OLDER" \
+			{perf,programs}-{"$OLDER","$NEWEST"} "kerneldebug-$NEWEST" | sort)"
 		has "$out" '^3 passed, 0 failed$'
 	done
-	expect 0 tests/run.sh test-full
+	BASE=$OLDER expect 0 tests/run.sh test-full
 	has "$out" '^4 passed, 0 failed$'
+}
+
+# Its guests print the base of each kernel.
+pairs() {
+	start
+	mkdir tests/lib
+	cp "$TOP/tests/lib/suite.sh" tests/lib
+	script scripts/guest.sh 'printf " %s" "$KERNEL$BASE$LINUX"'
+	script tests/guest/second.sh 'exec bash -c ". tests/lib/suite.sh
+		printf ok; guest; KERNEL=debug guest; use_kernel debug; guest; KERNEL= guest; echo"'
+	expect 0 env "${@:2}" tests/run.sh "$1"
+}
+
+test_the_kernels_are_paired_with_the_bases() {
+	pairs test LINUX=/mine
+	has "$out" "^ok $OLDER/mine debug$NEWEST debug$NEWEST $OLDER/mine\$"
+	lacks "$(<built)" "$NEWEST/mine"
+
+	pairs test "BASE=$NEWEST"
+	has "$out" "^ok $NEWEST debug$NEWEST debug$NEWEST $NEWEST\$"
+	lacks "$(<built)" "$OLDER"
+
+	pairs test-full
+	has "$out" "^ok $OLDER debug$NEWEST debug$NEWEST $OLDER\$"
+	has "$out" "^ok $NEWEST debug$OLDER debug$OLDER $NEWEST\$"
+	has "$(<built)" "^kerneldebug-$OLDER\$"
+	has "$out" '^6 passed, 0 failed$'
 }
 
 test_a_build_that_fails_ends_the_run() {
@@ -89,10 +117,12 @@ test_an_interruption_leaves_nothing_running() {
 		script "$name.sh" 'echo $$ >pid.new; mv pid.new pid; exec sleep 600'
 		JOBS=2 tests/run.sh test &
 		until [ -e pid ]; do sleep 0.1; done
-		kill $!
+		# The later ones arrive as it is stopping its jobs.
+		while kill $! 2>/dev/null; do sleep 0.001; done
 		expect 130 wait $!
 		pid=$(<pid)
-		timeout 10 tail --pid="$pid" -s 0.1 -f /dev/null
+		timeout 10 tail --pid="$pid" -s 0.1 -f /dev/null || { kill "$pid"; false; }
+		flock -w 10 build/lock true
 	done
 }
 

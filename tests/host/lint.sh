@@ -4,6 +4,8 @@
 # patches, and user space is always built with -Wall -Wextra -Werror.
 . "$(dirname "$0")/../lib/suite.sh"
 
+# Our files are written for the newest base, which is the debug kernel's unless BASE says otherwise.
+use_kernel debug
 shopt -s globstar
 cd "$TOP"
 mapfile -t kernel_files < <(find arch include kernel -type f | sort)
@@ -63,7 +65,7 @@ test_w1_and_sparse() {
 	pattern=$(IFS='|' && echo "${kernel_files[*]}")
 
 	mkdir "$WORK/obj"
-	cp "$(kernel_dir release)/.config" "$WORK/obj"
+	cp "$(kernel_dir debug)/.config" "$WORK/obj"
 	kbuild "$TREE" "$WORK/obj" -s olddefconfig prepare
 	expect 0 kbuild "$TREE" "$WORK/obj" W=1 C=2 "${objects[@]}"
 	has "$out" "CHECK .*${objects[0]%o}c"

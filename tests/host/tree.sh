@@ -1,101 +1,55 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Moving the series in and out of build/linux.  Each test has its own copy of
-# the repository, and a Linux of just the files that the patches change.
-# shellcheck disable=SC2016 # the stand-in for mv expands its own
-. "$(dirname "$0")/../lib/suite.sh"
+# Moving a series in and out of a tree loses no work, on either base.
+# shellcheck disable=SC2016,SC2119 # the stand-in for mv expands its own; start has a default
+. "$(dirname "$0")/../lib/toy.sh"
 
-export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.invalid
-export GIT_SEQUENCE_EDITOR=true
-ours=kernel/events/direct.c
-theirs=kernel/events/core.c
-
-mkdir -p "$WORK/template"/{linux,repo}
-linux_git diff --name-only --diff-filter=M base built |
-	xargs git -C "$TREE" archive base .gitattributes Makefile | tar -xC "$WORK/template/linux"
-# As in Debian's source.
-echo '/*' >"$WORK/template/linux/.gitignore"
-tar -C "$TOP" --exclude=./build --exclude=./.git -c . | tar -xC "$WORK/template/repo"
-
-# start [TEMPLATE]
-start() {
-	rm -rf "$WORK/copy"
-	cp -a "$WORK/${1:-template}" "$WORK/copy"
-	cd "$WORK/copy/repo"
-	export LINUX=$WORK/copy/linux
+# add_file PATH: to the patch that adds our file.
+add_file() {
+	sed -i "s|^Adds: $ours|&\nAdds: $1|" patches/reads/*.patch
 }
 
-start_built() {
-	start built
-	in_tree update-index -q --refresh
-}
-
-in_tree() {
-	git -C build/linux "$@"
-}
-
-# Fold the edits in build/linux into the patch that is $1 before the last.
-fold_into() {
-	in_tree commit -qa --fixup="HEAD~$1"
-	in_tree rebase -qi --autosquash base
-}
-
-saving_changes_nothing() {
+start_afresh() {
 	start
-	scripts/series/tree.sh
-	scripts/series/save.sh
-	diff -r -x build . "$WORK/template/repo"
-	diff -r "$LINUX" "$WORK/template/linux"
+	rm -rf build
 }
 
-# The other tests have only the first few, and so take a fifth of the time.
-dropping_patches() {
-	cd "$WORK/copy/repo"
-	in_tree reset -q --hard "$(in_tree rev-list --reverse base.. | sed -n 5p)"
+test_saving_changes_nothing() {
+	start
+	in_tree rebase -qf base
 	scripts/series/save.sh
-	same "$(find patches -name '*.patch' | wc -l)" 5
-	[ ! -e kernel/events/gate.c ]
-	LINUX=$WORK/copy/linux scripts/series/tree.sh
-
-	rm -r "$WORK/template"
-	cp -a "$WORK/copy" "$WORK/built"
-	rm -rf build
-	mv "$WORK"/{copy,template}
+	diff -r --no-dereference -x build .. "$WORK/template"
 }
 
 test_an_edit_rewrites_only_its_file() {
-	start_built
+	start
 	touch "$WORK/before"
 	sleep 0.1
 	echo '/* more */' >>$ours
 	scripts/series/tree.sh
-	same "$(find build/linux -name .git -prune -o -type f -newer "$WORK/before" -print)" \
-		build/linux/$ours
+	same "$(find "$tree" -name .git -prune -o -type f -newer "$WORK/before" -print)" \
+		"$tree"/$ours
 }
 
 test_work_in_the_tree_is_saved() {
-	local tree
-
-	start_built
-	echo '/* more */' >>build/linux/$theirs
-	fold_into 0
+	start
+	echo '/* more */' >>"$tree"/$theirs
+	fold_into Share
 	# A later patch changes a file that an earlier one of ours added.
-	sed -i '1a /* later */' build/linux/$ours
-	echo '/* new */' >build/linux/kernel/new.c
-	in_tree add -f kernel/new.c
-	in_tree commit -qam 'Do more'
-	tree=$(in_tree rev-parse 'HEAD^{tree}' 'HEAD~^{tree}')
+	echo '/* later */' >>"$tree"/$ours
+	echo '/* new */' >"$tree"/kernel/new.c
+	rm "$tree"/tools/stat.c
+	chmod +x "$tree"/$ours
+	commit '[RFC] Do more'
 	scripts/series/save.sh
-	cmp $ours build/linux/$ours
-
-	rm -rf build
-	scripts/series/tree.sh
-	same "$(in_tree rev-parse 'HEAD^{tree}' 'HEAD~^{tree}')" "$tree"
+	has "$(<$ours)" later
+	[ -x $ours ]
+	comes_back
 }
 
 test_unsaved_work_is_not_replaced() {
-	start_built
-	echo '/* there */' >>build/linux/$theirs
+	start
+	echo '/* there */' >>"$tree"/$theirs
 	scripts/series/tree.sh
 	expect 1 scripts/series/save.sh
 	has "$err" 'belong to no patch'
@@ -104,20 +58,20 @@ test_unsaved_work_is_not_replaced() {
 	echo '/* here */' >>$ours
 	expect 1 scripts/series/tree.sh
 	has "$err" 'make save'
-	fold_into 0
+	fold_into Share
 	expect 1 scripts/series/tree.sh
 
 	scripts/series/save.sh
 	scripts/series/tree.sh
-	has "$(tail -qn 1 build/linux/$ours)" here
-	has "$(tail -qn 1 build/linux/$theirs)" there
+	has "$(tail -qn 1 "$tree"/$ours)" here
+	has "$(tail -qn 1 "$tree"/$theirs)" there
 }
 
 test_a_file_changed_on_both_sides_is_refused() {
-	start_built
+	start
 	echo '/* here */' >>$ours
-	echo '/* there */' >>build/linux/$ours
-	fold_into 0
+	echo '/* there */' >>"$tree"/$ours
+	fold_into Share
 	expect 1 scripts/series/save.sh
 	has "$err" "$ours has changed both"
 	has "$(tail -n 1 $ours)" here
@@ -125,8 +79,8 @@ test_a_file_changed_on_both_sides_is_refused() {
 }
 
 test_a_rebase_is_not_interrupted() {
-	start_built
-	GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' in_tree rebase -qi base
+	start
+	edit_commits 1s/pick/edit/
 	expect 1 scripts/series/tree.sh
 	has "$err" 'rebase is in progress'
 	expect 1 scripts/series/save.sh
@@ -134,18 +88,18 @@ test_a_rebase_is_not_interrupted() {
 
 # Kill "make tree" when git has written a new file and one of ours, but not a third.
 interrupt_a_checkout() {
-	start_built
+	start
 	echo '/* new */' >kernel/events/added.c
-	sed -i "s|^Adds: $ours|Adds: kernel/events/added.c\n&|" patches/*.patch
+	add_file kernel/events/added.c
 	echo '/* more */' >>$ours
 	echo '/* new */' >kernel/events/last.c
-	sed -i "s|^Adds: $ours|&\nAdds: kernel/events/last.c|" patches/*.patch
-	echo 'last.c filter=stop' >build/linux/.git/info/attributes
+	add_file kernel/events/last.c
+	echo 'last.c filter=stop' >"$tree"/.git/info/attributes
 	in_tree config filter.stop.smudge 'kill -KILL 0'
 	expect 137 setsid scripts/series/tree.sh
-	rm build/linux/.git/info/attributes
-	cmp $ours build/linux/$ours
-	[ ! -e build/linux/kernel/events/last.c ]
+	rm "$tree"/.git/info/attributes
+	has "$(<"$tree"/$ours)" more
+	[ ! -e "$tree"/kernel/events/last.c ]
 }
 
 test_an_interrupted_checkout_resumes() {
@@ -153,8 +107,8 @@ test_an_interrupted_checkout_resumes() {
 	echo '/* again */' >>$ours
 	scripts/series/tree.sh
 	same "$(in_tree status --porcelain)" ""
-	cmp $ours build/linux/$ours
-	cmp {,build/linux/}kernel/events/last.c
+	has "$(<"$tree"/$ours)" again
+	cmp {,"$tree"/}kernel/events/last.c
 }
 
 test_an_edit_after_an_interrupted_checkout_is_kept() {
@@ -162,48 +116,41 @@ test_an_edit_after_an_interrupted_checkout_is_kept() {
 
 	for file in $ours kernel/events/added.c $theirs; do
 		interrupt_a_checkout
-		echo '/* there */' >>"build/linux/$file"
+		echo '/* there */' >>"$tree/$file"
 		expect 1 scripts/series/tree.sh
-		has "$(tail -n 1 "build/linux/$file")" there
+		has "$(tail -n 1 "$tree/$file")" there
 	done
 	# Only the edit is left over, so it can be saved.
 	same "$(in_tree diff --name-only)" $theirs
 }
 
 test_an_untracked_file_is_not_overwritten() {
-	start_built
-	echo mine >build/linux/kernel/new.c
+	start
+	echo mine >"$tree"/kernel/new.c
 	echo pulled >kernel/new.c
-	sed -i "s|^Adds: $ours|&\nAdds: kernel/new.c|" patches/*.patch
+	add_file kernel/new.c
 	expect 1 scripts/series/tree.sh
 	has "$err" kernel/new.c
-	same "$(<build/linux/kernel/new.c)" mine
+	same "$(<"$tree"/kernel/new.c)" mine
 
-	rm build/linux/kernel/new.c
+	rm "$tree"/kernel/new.c
 	scripts/series/tree.sh
-	same "$(<build/linux/kernel/new.c)" pulled
-}
-
-# refused_to_save REGEX
-refused_to_save() {
-	expect 1 scripts/series/save.sh
-	has "$err" "$1"
-	diff -r -x build . "$WORK/template/repo"
+	same "$(<"$tree"/kernel/new.c)" pulled
 }
 
 test_a_source_that_no_commit_has_is_not_left_behind() {
-	start_built
-	touch build/linux/kernel/{new.c,new.c~,new.c.orig}
+	start
+	touch "$tree"/kernel/{new.c,new.c~,new.c.orig}
 	expect 1 scripts/series/mail.sh
 	has "$err" ' kernel/new\.c$'
-	echo '#include "new.c"' >>build/linux/$theirs
-	fold_into 0
+	echo '#include "new.c"' >>"$tree"/$theirs
+	fold_into Share
 	refused_to_save ' kernel/new\.c$'
 	lacks "$err" 'new\.c.'
 }
 
 test_a_commit_counts_while_another_is_checked_out() {
-	start_built
+	start
 	in_tree commit -q --allow-empty -m Mine
 	in_tree checkout -q built
 	echo '/* here */' >>$ours
@@ -216,7 +163,7 @@ test_a_commit_counts_while_another_is_checked_out() {
 }
 
 test_only_the_branch_is_saved() {
-	start_built
+	start
 	in_tree checkout -q HEAD~3
 	refused_to_save 'not on the branch'
 	in_tree checkout -q -b older
@@ -224,60 +171,68 @@ test_only_the_branch_is_saved() {
 }
 
 test_what_a_patch_cannot_hold_is_refused() {
-	start_built
+	start
 	in_tree commit -q --allow-empty -m $'Mine\n\nAbove\n---\nBelow'
 	refused_to_save 'would end it early'
 
 	in_tree reset -q --hard built
-	printf '\0' >build/linux/$theirs
+	printf '\0' >"$tree"/$theirs
 	in_tree commit -qam Binary
 	refused_to_save 'binary file'
 
 	in_tree reset -q --hard built~
 	in_tree merge -q --no-ff -m Merge built
 	refused_to_save 'has a merge'
+
+	in_tree reset -q --hard built
+	commit 'Add reads'
+	refused_to_save 'no subject of its own'
 }
 
 test_notes_under_a_patch_are_kept() {
-	start
-	sed -i '0,/^---$/s//&\nv2: shorter/' patches/0003-*
+	start_afresh
+	sed -i '0,/^---$/s//&\nv2: shorter/' patches/reads/0001-* "$backport"/Add-reads.patch
 	scripts/series/tree.sh
 	in_tree commit -q --allow-empty -m Mine
 	scripts/series/save.sh
-	has "$(cat patches/0003-*)" '^v2: shorter$'
+	same "$(grep -rx 'v2: shorter' patches | wc -l)" 2
+
+	edit_commits '/Add reads/a exec git commit -q --amend -m Other'
+	expect 1 scripts/series/save.sh
+	has "$err" 'has notes'
 }
 
 test_an_interrupted_save_loses_nothing() {
 	local signal
 
 	for signal in INT:0 KILL:137; do
-		start_built
+		start
 		# Every later patch gets a new number.
-		GIT_SEQUENCE_EDITOR="sed -i '1a exec git commit -q --allow-empty -m Mine'" \
-			in_tree rebase -qi base
+		edit_commits '/Add reads/i exec git commit -q --allow-empty -m Mine'
+		edit_commits '/Add reads/a exec git commit -q --allow-empty -m Next'
 		mkdir ../bin
-		printf '#!/bin/sh\ncase $3 in */0005-*) kill -%s 0; esac\nexec /bin/mv "$@"\n' \
+		printf '#!/bin/sh\ncase $3 in *Next.patch) kill -%s 0; esac\nexec /bin/mv "$@"\n' \
 			"${signal%:*}" >../bin/mv
 		chmod +x ../bin/mv
 		PATH=$WORK/copy/bin:$PATH expect "${signal#*:}" setsid scripts/series/save.sh
 		[ "${signal#*:}" = 0 ] || scripts/series/save.sh
-		same "$(sed -sn '2s/^Subject: //p' patches/*.patch)" \
-			"$(in_tree log --reverse --format=%s base..)"
+		comes_back
+		(on "$OLDER" && scripts/series/tree.sh)
 	done
 }
 
 test_a_linux_of_the_users_in_build_is_left_alone() {
 	start
-	mkdir build
+	rm -rf "$tree"
 	cp -a "$LINUX" ../mine
-	ln -s ../../mine build/linux
+	ln -s ../../mine "$tree"
 	expect 1 scripts/series/tree.sh
 	has "$err" 'not a tree that "make tree" has made'
 	diff -r "$LINUX" ../mine
 }
 
 test_linux_from_a_git_checkout() {
-	start
+	start_afresh
 	git -C "$LINUX" init -q
 	git -C "$LINUX" add -f .
 	git -C "$LINUX" commit -qm Linux
@@ -289,30 +244,30 @@ test_linux_from_a_git_checkout() {
 }
 
 test_a_patch_that_does_not_apply_is_named() {
-	start
-	sed -i 's/^SUBLEVEL = .*/SUBLEVEL = 999/' "$LINUX/Makefile"
-	sed -i 's/static void _perf_event_reset/static int _perf_event_reset/' "$LINUX/$theirs"
+	start_afresh
+	sed -i 9s/core/other/ "$LINUX/$theirs"
 	expect 1 scripts/series/tree.sh
-	has "$err" '^error: patches/0003-.* does not apply to Linux 6\.12\.999$'
+	has "$err" "^error: patches/fixes/0001-.* does not apply to Linux $BASE.1\$"
 }
 
-test_moving_to_a_newer_linux() {
-	start_built
+test_moving_to_a_newer_stable_release() {
+	start
 	sed -i 's/^SUBLEVEL = .*/SUBLEVEL = 999/' "$LINUX/Makefile"
-	sed -i 's|^static void _perf_event_reset(|/* moved */\n&|' "$LINUX/$theirs"
+	sed -i 8s/core/other/ "$LINUX/$theirs"
 	expect 1 scripts/series/tree.sh
 
-	in_tree rebase -q -X theirs --onto import base
+	in_tree rebase -q --onto import base
 	scripts/series/save.sh
 	scripts/series/tree.sh
-	has "$(in_tree log -1 --format=%s base)" '^Linux 6\.12\.999$'
+	same "$(in_tree log -1 --format=%s base)" "Linux $BASE.999"
+	comes_back
 }
 
 test_a_patch_that_linux_has_drops_out() {
 	start
-	patch -d "$LINUX" -p1 <"$(echo patches/0001-*)"
+	patch -d "$LINUX" -p1 <"$(echo patches/fixes/0001-*)"
 	expect 0 scripts/series/tree.sh
-	has "$err" 'already has patches/0001-'
+	has "$err" 'already has patches/fixes/0001-'
 }
 
 test_every_file_has_one_owner() {
@@ -322,32 +277,96 @@ test_every_file_has_one_owner() {
 	has "$err" 'no patch adds: kernel/stray.c'
 
 	mv kernel/stray.c $theirs
-	sed -i "s|^Adds: $ours|&\nAdds: $theirs|" patches/*.patch
+	add_file $theirs
 	expect 1 scripts/series/tree.sh
 	has "$err" "already has: $theirs"
 }
 
 test_sources_from_a_tarball_or_from_nowhere() {
-	start
-	tar -C "$WORK/copy" -czf ../linux.tar.gz linux
+	start_afresh
+	tar -C "$WORK/copy" -czf ../linux.tar.gz "linux-$BASE"
 	LINUX=../linux.tar.gz scripts/series/tree.sh
-	same "$(in_tree status --porcelain; ls build)" $'linux\nlock\nlogs'
-	[ ! "$WORK/copy/linux.tar.gz" -nt build/linux/Makefile ]
+	same "$(in_tree status --porcelain; ls build)" "linux$SUFFIX"$'\nlock\nlogs'
+	[ ! "$WORK/copy/linux.tar.gz" -nt "$tree"/Makefile ]
 	LINUX=/no/such expect 1 scripts/series/tree.sh
 	has "$err" 'no Linux source at /no/such'
-	LINUX=$PWD/configs expect 1 scripts/series/tree.sh
+	LINUX=$PWD/patches expect 1 scripts/series/tree.sh
 	has "$err" 'not a Linux source tree'
 }
 
 test_signoff_is_the_senders() {
-	start_built
+	start
 	git init -q
-	git config user.name Sender
-	git config user.email sender@example.invalid
+	export GIT_CONFIG_GLOBAL=$WORK/copy/gitconfig
+	SIGNOFF=1 expect 1 scripts/series/mail.sh
+	git config --global user.name Sender
+	git config --global user.email sender@example.invalid
 	SIGNOFF=1 scripts/series/mail.sh
-	has "$(cat build/series/0001-*)" '^Signed-off-by: Sender <sender@example.invalid>$'
+	find build/series -name '*.patch' | while read -r patch; do
+		same "$(grep ^Signed-off-by: "$patch")" 'Signed-off-by: Sender <sender@example.invalid>'
+	done
 }
 
-check saving_changes_nothing saving_changes_nothing
-check dropping_patches dropping_patches
-check_all
+test_another_version_of_linux_is_refused() {
+	local other=$OLDER
+
+	start
+	toy_linux ../old 5.15.3
+	LINUX=../old expect 1 scripts/series/tree.sh
+	has "$err" 'Linux 5\.15\.3, which is not supported'
+	has "$err" "$OLDER.* $NEWEST"
+	BASE=5.15 expect 2 make tree
+	has "$err" "$OLDER.*$NEWEST"
+
+	[ "$BASE" = "$NEWEST" ] || other=$NEWEST
+	tar -C .. -cJf ../other.tar.xz "linux-$other"
+	LINUX=../other.tar.xz expect 1 scripts/series/tree.sh
+	has "$err" "Give BASE=$other\\.\$"
+	same "$(in_tree rev-parse import)" "$(in_tree rev-parse base)"
+}
+
+test_a_patch_outside_the_lists_is_not_passed_by() {
+	start
+	cp patches/fixes/0001-* patches/0002-mine.patch
+	expect 1 scripts/series/tree.sh
+	has "$err" 'no list has patches/0002-mine.patch'
+
+	mv patches/0002-mine.patch "$backport"
+	commit Mine
+	expect 1 scripts/series/save.sh
+	[ -e "$backport/0002-mine.patch" ]
+}
+
+# In the user's own file, in the environment, and in the tree.
+test_the_users_git_settings_change_nothing() {
+	local setting settings=(diff.suppressBlankEmpty=true diff.noprefix=true diff.context=1
+		format.suffix=.txt format.signOff=true format.thread=deep format.numbered=false
+		format.useAutoBase=true core.autocrlf=true core.abbrev=20 color.ui=always
+		commit.gpgSign=true log.showSignature=true apply.whitespace=error am.keepcr=true)
+
+	start
+	scripts/series/mail.sh
+	mv build/series ../wanted
+	rm -rf "$tree"
+	for setting in "${settings[@]}"; do
+		git config -f ../gitconfig "${setting%=*}" "${setting#*=}"
+	done
+	mkdir -p ../home/git
+	echo '* text eol=crlf' >../home/git/attributes
+	export GIT_CONFIG_GLOBAL=$WORK/copy/gitconfig XDG_CONFIG_HOME=$WORK/copy/home GIT_DIFF_OPTS=-u0
+	export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=format.from GIT_CONFIG_VALUE_0='A <a@example.invalid>'
+
+	scripts/series/tree.sh
+	diff -r -x .git {.,"$WORK/template/repo"}/"$tree"
+	plain_git -C "$tree" rebase -qf base
+	cat ../gitconfig >>"$tree/.git/config"
+	scripts/series/save.sh
+	diff -r --no-dereference -x build . "$WORK/template/repo"
+	scripts/series/mail.sh
+	diff -r -I '^Date: ' build/series ../wanted
+}
+
+for base in "$OLDER" "$NEWEST"; do
+	set_base "$base"
+	check_all | sed "s/^\(not \)\?ok - /&$base: /"
+done
