@@ -74,7 +74,7 @@ find_changed_files() {
 	standing=$(small_git write-tree)
 	next_copy=$(linux_git rev-parse -q --verify refs/tags/copy) && [ "$only" = 0 ] ||
 		next_copy=$standing
-	mapfile -t paths < <({ added_between "$base" HEAD; added_between base built; } | sort -u)
+	mapfile -t paths < <({ added_between "$base" HEAD; added_between "$old_base" built; } | sort -u)
 	index_tree was built
 	index_tree now HEAD
 	index_tree here "$standing"
@@ -180,8 +180,8 @@ write_topics() {
 renamed() {
 	local old
 
-	old=$(linux_git log --format='%H %s' base..built | awk -v s="$1" 'substr($0, 42) == s { print $1 }')
-	linux_git -c core.abbrev=40 range-diff -s --no-notes base..built "$base..HEAD" |
+	old=$(linux_git log --format='%H %s' "$old_base..built" | awk -v s="$1" 'substr($0, 42) == s { print $1 }')
+	linux_git -c core.abbrev=40 range-diff -s --no-notes "$old_base..built" "$base..HEAD" |
 		awk -v old="$old" '$2 == old && $3 != "<" { print $5 }' | while read -r commit; do
 		linux_git log -1 --format=%s "$commit"
 	done
@@ -202,7 +202,7 @@ follow_in_backport() {
 		fi
 		if [ -n "$own$patch" ]; then
 			echo "$own${own:+${patch:+ }}$patch"
-		elif grep -qxF "$(added_between base built)" <(added_by "$other"; changed_by "$other"); then
+		elif grep -qxF "$(added_between "$old_base" built)" <(added_by "$other"; changed_by "$other"); then
 			say "==> $OLDER loses patches/$other too"
 		else
 			own=backports/$OLDER/${other#*/????-}
@@ -353,6 +353,7 @@ check_tree() {
 		refuse "$NAME has fixup commits" "Fold them in there: git rebase -i --autosquash base"
 
 	base=$(linux_git rev-list --max-parents=0 HEAD)
+	old_base=$(linux_git rev-list --max-parents=0 built)
 	commits=$(linux_git log --reverse --format='%H %f %s' "$base..HEAD")
 	[ -n "$commits" ] || refuse "$NAME has no patches" "To get them back: git reset --hard built"
 	twice=$(awk 'seen[$2]++ || NF < 3 { print $1 }' <<<"$commits")

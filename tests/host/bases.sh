@@ -267,6 +267,7 @@ test_moving_to_the_next_release() {
 	on "$next"
 	expect 2 make tree
 	in_tree rebase -q --onto import base
+	in_tree tag -f base import
 	edit_commits '/The fixes/d'
 	expect 2 make save
 	has "$err" '"reads" depends on "fixes"'

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib/suite.sh"
 
 tools=$TREE/tools
-libs=$BUILD/programs/bpf-tools
+libs=$PROGRAMS/bpf-tools
 cd "$WORK"
 
 build() {
