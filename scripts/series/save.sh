@@ -381,7 +381,7 @@ if ! all_known "$STATE/saving"; then
 		exit 0
 	fi
 	check_lists
-	[ $current = 1 ] || { [ "$only" = 1 ] && all_known "$STATE/patches"; } ||
+	[ "$current" = 1 ] || { [ "$only" = 1 ] && all_known "$STATE/patches"; } ||
 		refuse "the patches have changed both here and in $NAME" \
 			"Put the changes to patches/ aside, save, and make them again."
 fi
