@@ -274,6 +274,9 @@ write_backport() {
 	done <<<"$commits" >"$new/$BACKPORT_LIST"
 
 	plain_diff -U2 "$next_copy" HEAD -- "${our_list[@]:-.git}" >"$new/$BACKPORT_DIFF"
+	changed_by "$new/$BACKPORT_DIFF" | while read -r name; do
+		grep -qsF " b/$name" "$PATCHES/$BACKPORT_DIFF" || say "==> $name now differs on $OLDER"
+	done
 	[ -s "$new/$BACKPORT_DIFF" ] || rm "$new/$BACKPORT_DIFF"
 }
 
