@@ -34,11 +34,11 @@ static inline void bpf_kprobe_update_holds(struct perf_event *event) { }
 #endif
 
 #ifdef CONFIG_PERF_BRANCH_HOLD
-int bpf_trampoline_add_holds(u32 *flags, const struct bpf_tramp_links *tlinks,
+int bpf_trampoline_add_holds(u32 *flags, const struct bpf_tramp_nodes *tnodes,
 			     int size);
 #else
 static inline int bpf_trampoline_add_holds(u32 *flags,
-					   const struct bpf_tramp_links *tlinks,
+					   const struct bpf_tramp_nodes *tnodes,
 					   int size)
 {
 	return size;

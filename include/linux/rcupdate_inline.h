@@ -18,16 +18,26 @@
  * Context: Any in which rcu_read_lock() is allowed.
  */
 static __always_inline void rcu_read_lock_inline(void)
+	__acquires_shared(RCU)
 {
 #if defined(CONFIG_PREEMPT_RCU) && !defined(CONFIG_DEBUG_LOCK_ALLOC) && \
 	!defined(CONFIG_RCU_STRICT_GRACE_PERIOD)
 	WRITE_ONCE(current->rcu_read_lock_nesting, rcu_preempt_depth() + 1);
 	/* As in __rcu_read_lock(): the critical section follows the count. */
 	barrier();
-	__acquire(RCU);
+	__acquire_shared(RCU);
 #else
 	rcu_read_lock();
 #endif
+}
+
+/* Likewise for rcu_read_lock_dont_migrate().  Pairs with rcu_read_unlock_migrate(). */
+static __always_inline void rcu_read_lock_dont_migrate_inline(void)
+	__acquires_shared(RCU)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RCU))
+		migrate_disable();
+	rcu_read_lock_inline();
 }
 
 #endif /* _LINUX_RCUPDATE_INLINE_H */

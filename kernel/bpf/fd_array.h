@@ -7,7 +7,6 @@
 
 int fd_array_map_alloc_check(union bpf_attr *attr);
 struct bpf_map *array_map_alloc(union bpf_attr *attr);
-int array_map_get_next_key(struct bpf_map *map, void *key, void *next_key);
 u64 array_map_mem_usage(const struct bpf_map *map);
 void *fd_array_map_lookup_elem(struct bpf_map *map, void *key);
 long fd_array_map_delete_elem(struct bpf_map *map, void *key);

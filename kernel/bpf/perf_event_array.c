@@ -93,7 +93,7 @@ static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
 	if (ret < 0)
 		goto put_file;
 
-	slot = kzalloc(sizeof(*slot), GFP_KERNEL);
+	slot = kzalloc_obj(*slot);
 	if (!slot) {
 		ret = -ENOMEM;
 		goto put_file;
@@ -200,7 +200,7 @@ const struct bpf_map_ops perf_event_array_map_ops = {
 	.map_alloc		= perf_event_array_alloc,
 	.map_release		= perf_event_array_release,
 	.map_free		= perf_event_array_free,
-	.map_get_next_key	= array_map_get_next_key,
+	.map_get_next_key	= bpf_array_get_next_key,
 	.map_lookup_elem	= fd_array_map_lookup_elem,
 	.map_delete_elem	= fd_array_map_delete_elem,
 	.map_fd_get_ptr		= perf_slot_create,

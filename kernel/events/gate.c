@@ -16,7 +16,7 @@
  */
 #include <linux/irq_work.h>
 #include <linux/perf_gate.h>
-#include <linux/random.h>
+#include <linux/prandom.h>
 #include <linux/security.h>
 
 #include "gate.h"
@@ -28,6 +28,19 @@ static DEFINE_PER_CPU(struct irq_work, review_work) = IRQ_WORK_INIT_HARD(review_
 
 /* An NMI cannot queue work on another CPU, so its own review passes these on. */
 static struct cpumask cpus_to_review;
+
+/*
+ * Used with interrupts off.  get_random_u32() takes a lock that sleeps on
+ * PREEMPT_RT, and events are restarted under the context's raw lock.
+ */
+static DEFINE_PER_CPU(struct rnd_state, restart_rnd);
+
+static int __init perf_gate_init(void)
+{
+	prandom_seed_full_state(&restart_rnd);
+	return 0;
+}
+late_initcall(perf_gate_init);
 
 /* Preemption must be off. */
 static struct perf_gate *gate_of(struct perf_event *event)
@@ -95,6 +108,7 @@ static bool may_stay_parked(struct perf_event *event)
 /* Make a stopped event ready for pmu::start(PERF_EF_RELOAD). */
 static void unpark(struct perf_event *event)
 {
+	u32 fraction = prandom_u32_state(this_cpu_ptr(&restart_rnd));
 	struct hw_perf_event *hwc = &event->hw;
 
 	event->parked = false;
@@ -103,8 +117,7 @@ static void unpark(struct perf_event *event)
 	 * Had the event kept running it could be anywhere in its period.  With a
 	 * whole one to go, it would never sample a shorter region.
 	 */
-	local64_set(&hwc->period_left,
-		    1 + mul_u64_u32_shr(hwc->sample_period, get_random_u32(), 32));
+	local64_set(&hwc->period_left, 1 + mul_u64_u32_shr(hwc->sample_period, fraction, 32));
 
 	/*
 	 * The time spent parked would pass for a low rate of events.  Have the

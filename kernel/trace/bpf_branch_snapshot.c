@@ -3,7 +3,7 @@
  * bpf_get_branch_snapshot().
  *
  * Passing through the helper costs a branch record.  So for JITed programs
- * do_misc_fixups() calls the back end itself when the flags are valid, and the
+ * the verifier calls the back end itself when the flags are valid, and the
  * helper must add nothing to what the back end does in that case.
  *
  * BPF_F_BRANCH_AT_PROBE has done its work by the time of the call: it made the
@@ -28,6 +28,6 @@ const struct bpf_func_proto bpf_get_branch_snapshot_proto = {
 	.gpl_only	= true,
 	.ret_type	= RET_INTEGER,
 	.arg1_type	= ARG_PTR_TO_UNINIT_MEM,
-	.arg2_type	= ARG_CONST_SIZE_OR_ZERO,
+	.arg2_type	= ARG_MEM_SIZE_OR_ZERO,
 	.arg3_type	= ARG_ANYTHING,
 };

@@ -15,12 +15,12 @@
 /* The take, two calls, and their arguments. */
 #define TRAMPOLINE_HOLD_SIZE	(PERF_HOLD_TAKE_SIZE + 64)
 
-static bool phase_wants_hold(const struct bpf_tramp_links *phase)
+static bool phase_wants_hold(const struct bpf_tramp_nodes *phase)
 {
 	bool wanted = false;
 
-	for (int i = 0; i < phase->nr_links; i++) {
-		const struct bpf_prog *prog = phase->links[i]->link.prog;
+	for (int i = 0; i < phase->nr_nodes; i++) {
+		const struct bpf_prog *prog = phase->nodes[i]->link->prog;
 
 		/* A hold disables preemption for the whole phase. */
 		if (prog->sleepable)
@@ -33,14 +33,15 @@ static bool phase_wants_hold(const struct bpf_tramp_links *phase)
 /**
  * bpf_trampoline_add_holds() - choose the phases of a trampoline that hold
  * @flags:	the trampoline's flags; gains BPF_TRAMP_F_HOLD_*
- * @tlinks:	its programs
+ * @tnodes:	its programs
  * @size:	the size of its image with @flags as they are
  *
- * A trampoline must fit a page, and a hold is left out sooner than a program.
+ * An fsession program is in both phases.  A trampoline must fit a page,
+ * and a hold is left out sooner than a program.
  *
  * Return: The size that the image now needs.
  */
-int bpf_trampoline_add_holds(u32 *flags, const struct bpf_tramp_links *tlinks,
+int bpf_trampoline_add_holds(u32 *flags, const struct bpf_tramp_nodes *tnodes,
 			     int size)
 {
 	static const struct {
@@ -54,7 +55,7 @@ int bpf_trampoline_add_holds(u32 *flags, const struct bpf_tramp_links *tlinks,
 	for (int i = 0; i < ARRAY_SIZE(holds); i++) {
 		if (!(*flags & holds[i].flag) &&
 		    size + TRAMPOLINE_HOLD_SIZE <= PAGE_SIZE &&
-		    phase_wants_hold(&tlinks[holds[i].phase])) {
+		    phase_wants_hold(&tnodes[holds[i].phase])) {
 			*flags |= holds[i].flag;
 			size += TRAMPOLINE_HOLD_SIZE;
 		}

@@ -105,7 +105,7 @@ __bpf_kfunc int bpf_perf_event_read_batch(void *events__map, u64 flags, void *ou
 __bpf_kfunc_end_defs();
 
 BTF_KFUNCS_START(batch_kfunc_ids)
-BTF_ID_FLAGS(func, bpf_perf_event_read_batch, KF_TRUSTED_ARGS)
+BTF_ID_FLAGS(func, bpf_perf_event_read_batch)
 BTF_KFUNCS_END(batch_kfunc_ids)
 
 static int batch_kfunc_filter(const struct bpf_prog *prog, u32 id)

@@ -115,9 +115,9 @@ __bpf_kfunc int bpf_perf_event_sample_reset(void *events__map, u64 flags)
 __bpf_kfunc_end_defs();
 
 BTF_KFUNCS_START(gate_kfunc_ids)
-BTF_ID_FLAGS(func, bpf_perf_event_sample_enable, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_perf_event_sample_disable, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_perf_event_sample_reset, KF_TRUSTED_ARGS)
+BTF_ID_FLAGS(func, bpf_perf_event_sample_enable)
+BTF_ID_FLAGS(func, bpf_perf_event_sample_disable)
+BTF_ID_FLAGS(func, bpf_perf_event_sample_reset)
 BTF_KFUNCS_END(gate_kfunc_ids)
 
 static int gate_kfunc_filter(const struct bpf_prog *prog, u32 id)

@@ -24,20 +24,36 @@ static inline bool x86_pmu_direct_capable(void)
 	       boot_cpu_data.x86_vendor == X86_VENDOR_HYGON;
 }
 
+/* These tests mean something else on AMD, whose event selects are wider. */
+static inline bool intel_pmu_direct_excluded(struct perf_event *event)
+{
+	/*
+	 * A topdown metric is computed from several registers.  Reading one
+	 * clears the slots counter, and a slots event can gain one at any time.
+	 */
+	if ((event->hw.flags & PERF_X86_EVENT_TOPDOWN) || is_slots_event(event))
+		return true;
+
+	/*
+	 * Reloaded by the hardware, or from its records.  Such an event flags its
+	 * leader as it is configured; earlier members of the group stay plain.
+	 */
+	if ((event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD) ||
+	    is_acr_event_group(event) || is_pebs_counter_event_group(event))
+		return true;
+
+	/* Rolled back by an abort. */
+	return event->hw.config & HSW_IN_TX_CHECKPOINTED;
+}
+
 /* Called once the event is configured. */
 static inline void x86_pmu_direct_init(struct perf_event *event)
 {
 	if (!x86_pmu_direct_capable())
 		return;
 
-	/* Computed from several registers, or reloaded by the hardware. */
-	if (event->hw.flags &
-	    (PERF_X86_EVENT_TOPDOWN | PERF_X86_EVENT_AUTO_RELOAD))
-		return;
-
-	/* Rolled back by an abort.  On AMD this bit is an event select. */
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL &&
-	    (event->hw.config & HSW_IN_TX_CHECKPOINTED))
+	    intel_pmu_direct_excluded(event))
 		return;
 
 	perf_direct_allow(event, x86_pmu.cntval_mask);

@@ -55,7 +55,7 @@ static __always_inline void x86_lbr_start(u32 msr, u64 enable)
 {
 	u64 ctl = __rdmsr(msr) | enable;
 
-	native_wrmsrl(msr, ctl);
+	native_wrmsrq(msr, ctl);
 }
 
 /* End a hold, with interrupts off.  The holder had found @ctl in the MSR. */
@@ -93,7 +93,7 @@ static __always_inline long x86_snapshot_fill(const struct cpu_hw_events *cpuc,
  * starts.
  *
  * Up to the first WRMSR there is no call, and the only branches are not taken,
- * so are not recorded.  Hence the native MSR accesses: rdmsrl() and wrmsrl()
+ * so are not recorded.  Hence the native MSR accesses: rdmsrq() and wrmsrq()
  * are calls under PARAVIRT_XXL.  Hence too the raw accessors, as the others are
  * calls in a debugging kernel.  Stopping and starting in one frame keeps calls
  * and returns paired for call-stack mode.
@@ -132,7 +132,7 @@ static __always_inline long x86_snapshot(void *buf, u32 size, u32 msr,
 	barrier();
 	ctl = __rdmsr(msr);
 	stopped = ctl & ~enable;
-	native_wrmsrl(msr, stopped);
+	native_wrmsrq(msr, stopped);
 	trace_hardirqs_off();
 
 	ret = x86_snapshot_fill(cpuc, buf, size, decode);

@@ -15,7 +15,7 @@
 #include "perf_event.h"
 #include "snapshot.h"
 
-static_assert(offsetof(struct pcpu_hot, preempt_count) == PERF_HOLD_PREEMPT_COUNT);
+static_assert(sizeof(__preempt_count) == sizeof(u64));
 static_assert(BIT(PERF_HOLD_HELD_BIT) == X86_LBR_HELD);
 
 DEFINE_PER_CPU(u32, x86_lbr_armed);

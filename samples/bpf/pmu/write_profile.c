@@ -77,8 +77,12 @@ int main(int argc, char **argv)
 
 	if (!has_symbol("bpf_perf_event_sample_enable"))
 		errx(1, "this kernel has no sample gates\nUse one with BPF_F_SAMPLE_GATE.");
-	skel = write_profile_bpf__open_and_load();
+	skel = write_profile_bpf__open();
 	check_loaded(skel);
+	/* Another task, preempted in a probe, would make this thread miss it. */
+	bpf_program__set_flags(skel->progs.on_entry, BPF_F_NO_PREEMPT);
+	bpf_program__set_flags(skel->progs.on_return, BPF_F_NO_PREEMPT);
+	check_loaded(write_profile_bpf__load(skel) ? NULL : skel);
 	skel->bss->thread = gettid();
 	store_event(skel->maps.gated, 0, fd);
 

@@ -19,8 +19,8 @@ X86 := $(SKEL_TOOLS)/arch/x86
 PAGES := $(patsubst Documentation/%.rst,$(OUTPUT)/%.8,$(wildcard Documentation/*.rst))
 
 # What we take from tools/lib as source.
-SHARED := bperf/attr_map.c bperf/leader.c ctype.c symbol/kallsyms.c \
-	  $(patsubst $(SKEL_TOOLS)/lib/%,%,$(wildcard $(SKEL_TOOLS)/lib/probe/*.c))
+SHARED := ctype.c symbol/kallsyms.c $(patsubst $(SKEL_TOOLS)/lib/%,%,\
+	  $(wildcard $(SKEL_TOOLS)/lib/bperf/*.c $(SKEL_TOOLS)/lib/probe/*.c))
 OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(SOURCES))) \
 	   $(patsubst %.c,$(OUTPUT)/shared/%.o,$(SHARED))
 DECODER := $(OUTPUT)/insn.o $(OUTPUT)/inat.o

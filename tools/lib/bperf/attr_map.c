@@ -15,6 +15,7 @@
 #include <perf/bpf_perf.h>
 
 #include "attr_map.h"
+#include "key.h"
 
 #define ATTR_MAP_SIZE	16
 #define LOCK_WAIT_MS	20000
@@ -75,9 +76,11 @@ static int open_pin(struct bperf_attr_map *map, const char *path)
 		return fail(map, path, "does not open as a BPF object", errno);
 
 	if (is_map(fd) && !bpf_obj_get_info_by_fd(fd, &info, &size) &&
-	    info.type == BPF_MAP_TYPE_HASH && info.key_size == map->key_size &&
-	    info.value_size == sizeof(struct perf_event_attr_map_entry))
+	    info.type == BPF_MAP_TYPE_HASH && bperf_key_size_is_valid(info.key_size) &&
+	    info.value_size == sizeof(struct perf_event_attr_map_entry)) {
+		map->key_size = info.key_size;
 		return fd;
+	}
 
 	close(fd);
 	return fail(map, path, info.id ? "is a map of another shape" : "is not a map", 0);

@@ -10,7 +10,7 @@ struct bperf_attr_map {
 	/* The caller sets these. */
 	const char *path;	/* the user's choice, or NULL */
 	const char *sysfs;	/* where that is mounted */
-	unsigned int key_size;	/* that of struct perf_event_attr */
+	unsigned int key_size;	/* for a new map; becomes that of the one opened */
 	void (*warn)(const char *why);	/* of what is passed over */
 
 	/* After a failure, its cause: no capital, no full stop. */

@@ -9,6 +9,7 @@
 #include <bpf/libbpf.h>
 #include <perf/bpf_perf.h>
 
+#include "key.h"
 #include "leader.h"
 
 /* The kernel's limit for one program. */
@@ -69,7 +70,7 @@ int bperf_leader_open_map(const struct bperf_leader *leader, const char *name)
 	return open_used_map(leader->prog_fd, name, 0, &map);
 }
 
-bool bperf_leader_find(int attr_map_fd, const void *key, struct bperf_leader *leader)
+static bool open_entry(int attr_map_fd, const void *key, struct bperf_leader *leader)
 {
 	struct perf_event_attr_map_entry entry;
 	struct bpf_map_info diff;
@@ -89,6 +90,27 @@ bool bperf_leader_find(int attr_map_fd, const void *key, struct bperf_leader *le
 		return true;
 
 	bperf_leader_close(leader);
+	return false;
+}
+
+bool bperf_leader_find(int attr_map_fd, const void *key, struct bperf_leader *leader)
+{
+	const struct perf_event_attr *attr = key;
+	union bperf_key wanted, other;
+
+	if (open_entry(attr_map_fd, key, leader))
+		return true;
+	if (!bperf_key_size_is_valid(attr->size))
+		return false;
+
+	memset(&wanted, 0, sizeof(wanted));
+	memset(&other, 0, sizeof(other));
+	memcpy(&wanted, key, attr->size);
+	for (void *last = NULL; !bpf_map_get_next_key(attr_map_fd, last, &other); last = &other) {
+		if (bperf_key_same_event(&wanted, &other) &&
+		    open_entry(attr_map_fd, &other, leader))
+			return true;
+	}
 	return false;
 }
 

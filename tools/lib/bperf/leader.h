@@ -16,7 +16,10 @@ struct bperf_leader {
 	int diff_fd;
 };
 
-/* Open the leader of the attr @key.  Returns false if it has none that is alive. */
+/*
+ * Open the leader of the attr @key, whose size is that of the map's keys, or else of one that
+ * counts the same.  Returns false if there is none that is alive.
+ */
 bool bperf_leader_find(int attr_map_fd, const void *key, struct bperf_leader *leader);
 
 /* Delete the entries whose leaders have gone.  The keys have @key_size bytes. */

@@ -124,12 +124,27 @@ static __always_inline void probe_find_goroutine(struct probe_hit *hit)
 		probe_try_goroutine(&hit->frame, probe_register(hit, PROBE_GO_G));
 }
 
-/* Returns false if the probe's cookie is no site's. */
+/*
+ * The JIT can give a program one stack for each CPU, though a uprobe's program is preempted
+ * and then run by another task.  One with a tail call stays on its task's stack, even if the
+ * verifier finds that the call is dead and removes it.
+ */
+static __always_inline void probe_stay_on_task_stack(void *ctx)
+{
+	long never = 0;
+
+	barrier_var(never);
+	if (never)
+		bpf_tail_call(ctx, NULL, 0);
+}
+
+/* For the program's main function.  Returns false if the probe's cookie is no site's. */
 static __always_inline bool probe_read_hit(struct probe_hit *hit, void *ctx)
 {
 	__u32 cookie = bpf_get_attach_cookie(ctx);
 	const struct probe_site *site = bpf_map_lookup_elem(&probe_sites, &cookie);
 
+	probe_stay_on_task_stack(ctx);
 	if (!site)
 		return false;
 

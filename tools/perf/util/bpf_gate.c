@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf record --gate.  bpf_skel/gate.bpf.c has the design. */
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -70,7 +71,7 @@ static int parse_options(const struct gate_opts *opts)
 	return 0;
 }
 
-static int plan_user_probes(const struct target *target)
+static int plan_user_probes(struct target *target)
 {
 	int err;
 
@@ -123,15 +124,18 @@ static int check_event(struct evsel *evsel, int nr_rows)
 		return -EINVAL;
 	}
 
-	/* Any such limit keeps PEBS from piling up samples behind the gate's back. */
+	/*
+	 * Any such limit keeps PEBS from piling up samples behind the gate's back.  The kernel
+	 * takes it for an int, and a negative one would wake perf at every sample.
+	 */
 	if ((attr->precise_ip || evsel->precise_max) && !attr->wakeup_events)
-		attr->wakeup_events = UINT_MAX;
+		attr->wakeup_events = INT_MAX;
 	return 0;
 }
 
 static int count_rows(struct evlist *evlist)
 {
-	return settings.all_tasks ? 1 : perf_thread_map__nr(evlist->core.threads);
+	return settings.all_tasks ? 1 : perf_thread_map__nr(evlist__core(evlist)->threads);
 }
 
 static int describe_session(struct evlist *evlist, struct record_opts *opts)
@@ -146,7 +150,7 @@ static int describe_session(struct evlist *evlist, struct record_opts *opts)
 
 	settings.has_gates = ret;
 	settings.all_tasks = target__has_cpu(&opts->target);
-	settings.per_cpu = !perf_cpu_map__has_any_cpu(evlist->core.user_requested_cpus);
+	settings.per_cpu = !perf_cpu_map__has_any_cpu(evlist__core(evlist)->user_requested_cpus);
 	/* As evlist__config() will have it. */
 	settings.inherit = settings.per_cpu && !opts->no_inherit;
 	/* Not the number of CPUs, as there can be gaps. */
@@ -186,6 +190,40 @@ static int aim(struct bpf_program *prog)
 	       bpf_program__set_attach_target(prog, 0, begin.spec.name);
 }
 
+static bool kernel_has_no_preempt(enum bpf_prog_type type)
+{
+	const struct bpf_insn nothing[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	struct bpf_prog_load_opts opts = { .sz = sizeof(opts), .prog_flags = BPF_F_NO_PREEMPT };
+	int fd = bpf_prog_load(type, NULL, "GPL", nothing, ARRAY_SIZE(nothing), &opts);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+/*
+ * While a program is preempted, the kernel skips it for every other task on that CPU.
+ * That is so of all but kprobes, which are never preempted, and uprobes, never skipped.
+ */
+static void forbid_preemption(void)
+{
+	/* A tracing program needs a target to load, and takes the flag if this type does. */
+	bool tracing = kernel_has_no_preempt(BPF_PROG_TYPE_RAW_TRACEPOINT);
+	bool tracepoints = kernel_has_no_preempt(BPF_PROG_TYPE_TRACEPOINT);
+	struct bpf_program *prog;
+
+	bpf_object__for_each_program(prog, skel->obj) {
+		enum bpf_prog_type type = bpf_program__type(prog);
+
+		if ((tracing && type == BPF_PROG_TYPE_TRACING) ||
+		    (tracepoints && type == BPF_PROG_TYPE_TRACEPOINT))
+			bpf_program__set_flags(prog, bpf_program__flags(prog) | BPF_F_NO_PREEMPT);
+	}
+}
+
 /* Load the programs, and attach all but those of kprobes and tracepoints. */
 static int load(int nr_rows, bool trampoline)
 {
@@ -204,6 +242,7 @@ static int load(int nr_rows, bool trampoline)
 					 nr_rows * settings.nr_cpus * (settings.nr_events ?: 1));
 	}
 	bpf_program__set_autoload(skel->progs.filter, !settings.has_gates);
+	forbid_preemption();
 
 	if (trampoline) {
 		err = aim(skel->progs.begin_fentry) ?: aim(skel->progs.end_fexit) ?:
@@ -268,7 +307,7 @@ static int attach_probes(int nr_rows)
 static int add_rows(struct evlist *evlist)
 {
 	for (int row = 0; !settings.all_tasks && row < count_rows(evlist); row++) {
-		pid_t tid = perf_thread_map__pid(evlist->core.threads, row);
+		pid_t tid = perf_thread_map__pid(evlist__core(evlist)->threads, row);
 
 		if (tid > 0 &&
 		    bpf_map_update_elem(bpf_map__fd(skel->maps.rows), &tid, &row, BPF_NOEXIST) &&
@@ -361,8 +400,8 @@ int gate__start(struct evlist *evlist)
 
 	if (!skel)
 		return 0;
-	if (evlist->workload.pid > 0) {
-		prlimit(evlist->workload.pid, RLIMIT_NOFILE, &files, NULL);
+	if (evlist__workload_pid(evlist) > 0) {
+		prlimit(evlist__workload_pid(evlist), RLIMIT_NOFILE, &files, NULL);
 		if (add_rows(evlist))
 			return -1;
 	}
@@ -403,7 +442,10 @@ void gate__report(void)
 
 	missed = skel->bss->missed + gate_probe__missed(&begin) + gate_probe__missed(&end) +
 		 count_skipped(skel->progs.begin_fentry) + count_skipped(begin_program()) +
-		 count_skipped(end_program());
+		 count_skipped(end_program()) + count_skipped(skel->progs.on_fork) +
+		 count_skipped(skel->progs.on_exit);
+	if (settings.in_user_space)
+		missed += count_skipped(skel->progs.on_exec);
 
 	fprintf(stderr, "[ perf record: Gate saw %llu regions (%llu unbalanced, %llu missed) ]\n",
 		(unsigned long long)skel->bss->regions,

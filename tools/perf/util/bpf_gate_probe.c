@@ -112,7 +112,7 @@ static int add_to_plan(struct probe_plan *plan, const struct probe_spec *spec, u
 }
 
 int gate_probe__plan(struct probe_plan *plan, const struct gate_probe *begin,
-		     const struct gate_probe *end, const struct target *target)
+		     const struct gate_probe *end, struct target *target)
 {
 	const char *list = target->pid ?: target->tid, *fault;
 	DECLARE_PROBE_ARRAY(pid_t, pids) = {};
@@ -127,7 +127,7 @@ int gate_probe__plan(struct probe_plan *plan, const struct gate_probe *begin,
 	plan->notice = print_notice;
 	plan->pids = pids.at;
 	plan->nr_pids = pids.count;
-	plan->all_processes = !list && (target->system_wide || target->cpu_list || target->uid_str);
+	plan->all_processes = !list && !target__none(target);
 
 	err = add_to_plan(plan, &begin->spec,
 			  begin->spec.at_return ? GATE_BEGINS_AT_RETURN : GATE_BEGINS_AT_ENTRY) ?:

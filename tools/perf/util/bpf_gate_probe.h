@@ -27,7 +27,7 @@ bool gate_probe__is_unique(const struct gate_probe *probe);
 
 /* Put those of the two that are user functions in @plan, with their enum gate_use. */
 int gate_probe__plan(struct probe_plan *plan, const struct gate_probe *begin,
-		     const struct gate_probe *end, const struct target *target);
+		     const struct gate_probe *end, struct target *target);
 
 /*
  * Attach a kprobe or a tracepoint program, as the probe's type says.  With @parts, the rest

@@ -5,7 +5,7 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-/* Not rdpmcl(), which has a tracepoint and is a call under PARAVIRT_XXL. */
+/* Not rdpmc(), which has a tracepoint and is a call under PARAVIRT_XXL. */
 static __always_inline u64 arch_perf_direct_read(unsigned int index)
 {
 	unsigned long low, high;

@@ -40,7 +40,7 @@ static __always_inline void perf_hold_take(const void *owner)
 	flags = native_local_irq_save();
 	ctl = __rdmsr(msr);
 	raw_cpu_write(x86_lbr_found, ctl);
-	__wrmsr(msr, ctl & x86_lbr_stop_mask, ctl >> 32);
+	native_wrmsr(msr, ctl & x86_lbr_stop_mask, ctl >> 32);
 	native_local_irq_restore(flags);
 }
 

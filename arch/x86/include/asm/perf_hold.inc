@@ -8,13 +8,11 @@
 
 #include <asm/percpu.h>
 
-/* Not from asm-offsets.h, which the whole kernel includes; C asserts them. */
-#define PERF_HOLD_PREEMPT_COUNT		8	/* its offset in pcpu_hot */
+/* Not from asm-offsets.h, which the whole kernel includes; C asserts it. */
 #define PERF_HOLD_HELD_BIT		0	/* X86_LBR_HELD */
 
 #ifdef CONFIG_PREEMPT_COUNT
-#define PERF_HOLD_PREEMPT_DISABLE	\
-	incl	PER_CPU_VAR(pcpu_hot + PERF_HOLD_PREEMPT_COUNT)
+#define PERF_HOLD_PREEMPT_DISABLE	incq PER_CPU_VAR(__preempt_count)
 #else
 #define PERF_HOLD_PREEMPT_DISABLE
 #endif

@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* BPF_F_BRANCH_AT_PROBE, which the headers of a tree without it lack. */
+/* The flags for a snapshot as of the probe: none, in a tree whose probes cannot take one. */
 #ifndef BPFPMU_BPF_AT_PROBE_H
 #define BPFPMU_BPF_AT_PROBE_H
 
-#define AT_PROBE	0x40000000
+#include <linux/bpf.h>
+
+#ifdef BPF_F_BRANCH_AT_PROBE
+#define AT_PROBE	BPF_F_BRANCH_AT_PROBE
+#else
+#define AT_PROBE	0
+#endif
 
 #endif /* BPFPMU_BPF_AT_PROBE_H */

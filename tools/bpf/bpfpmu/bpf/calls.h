@@ -19,7 +19,6 @@ struct func_settings {
 	__u32 nr_sites;		/* in the kernel */
 	__u8 raw;
 	__u8 hist;
-	__u8 unpreemptible;
 	/* A bit for each event that counts these. */
 	__u8 user_instructions, user_branches;
 };

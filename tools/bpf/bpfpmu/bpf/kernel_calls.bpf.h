@@ -12,7 +12,6 @@
 #ifndef BPFPMU_BPF_KERNEL_CALLS_BPF_H
 #define BPFPMU_BPF_KERNEL_CALLS_BPF_H
 
-#include "bpf/at_probe.h"
 #include "bpf/stack.bpf.h"
 
 /* No other stack is this close above a frame. */
@@ -32,9 +31,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct overhead);
 } overheads SEC(".maps");
-
-int never;
-struct { __u64 words[3]; } no_branches;
 
 /* The verifier does no arithmetic on a context, but does on what a map holds. */
 static __always_inline __u64 to_number(struct task_state *state, __u64 pointer)
@@ -200,28 +196,16 @@ static __always_inline int on_exit(void *ctx, __u64 sp, bool probed)
 	return 0;
 }
 
-/*
- * While a trampoline's program is preempted, the kernel skips it for every other
- * task on that CPU.  One that may ask for the branches is not preempted.
- */
-static __always_inline void forbid_preemption(void)
-{
-	if (set.unpreemptible && never)
-		bpf_get_branch_snapshot(&no_branches, sizeof(no_branches), AT_PROBE);
-}
-
 /* A trampoline gives both of its programs the same context, on its stack. */
 SEC("?fentry")
 int trampoline_entry(void *ctx)
 {
-	forbid_preemption();
 	return on_entry(ctx, (__u64)ctx);
 }
 
 SEC("?fexit")
 int trampoline_exit(void *ctx)
 {
-	forbid_preemption();
 	return on_exit(ctx, (__u64)ctx, true);
 }
 

@@ -6,6 +6,7 @@
 
 #include <bpf/bpf.h>
 
+#include "bpf/at_probe.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/options.h"
@@ -167,6 +168,16 @@ static void check_type(const char *name, bool required, const char *type, int ki
 	report(name, required, kernel_has_type(type, kind) ? NULL : why, remedy);
 }
 
+static void check_no_preempt(void)
+{
+	int error = try_no_preempt();
+
+	report("probes that are not preempted", false, !error ? NULL : programs_are_preempted() ?
+	       "There is no BPF_F_NO_PREEMPT, so a preempted probe misses other tasks' calls." :
+	       "There is no BPF_F_NO_PREEMPT, which matters only with preempt=full or lazy.",
+	       error == -EOPNOTSUPP ? "Use a kernel without PREEMPT_RT." : NEEDS_SERIES);
+}
+
 static void check_kernel(void)
 {
 	report_error("kernel addresses", true, ksyms_load());
@@ -188,7 +199,10 @@ static void check_kernel(void)
 	       try_helper(BPF_FUNC_get_branch_snapshot) ? "Programs cannot call it." : NULL,
 	       "Use Linux 6.1 or later.");
 	report("snapshots as of the probe", false, kernel_has_at_probe() ? NULL :
-	       "The probe's own branches take up half or more of what why can see.", NEEDS_SERIES);
+	       "The probe's own branches take up part of what why can see.",
+	       AT_PROBE ? NEEDS_SERIES :
+	       "Apply the bpf-pmu patches with their holds, and build bpfpmu in that tree.");
+	check_no_preempt();
 
 	if (!report("BTF", true, kernel_btf() ? NULL : "/sys/kernel/btf/vmlinux is missing.",
 		    "Set CONFIG_DEBUG_INFO_BTF."))

@@ -2,6 +2,31 @@
 /* A command's main loop.  See run.h. */
 #include "cli/options.h"
 #include "cli/run.h"
+#include "lib/programs.h"
+
+static __u64 skipped(const struct run *run, const char *program)
+{
+	return count_skipped(bpf_program__fd(bpf_object__find_program_by_name(run->object,
+									      program)));
+}
+
+static void report_missed_tasks(const struct run *run)
+{
+	__u64 unseen;
+
+	if (run->follow->all_tasks)
+		return;
+
+	if (run->follow->tasks_missed)
+		notice("%llu new tasks were not followed, for lack of memory",
+		       run->follow->tasks_missed);
+
+	unseen = skipped(run, "follow_fork") + skipped(run, "follow_exec");
+	if (unseen)
+		notice("%llu forks or execs, in any task, came while their probe was preempted.\n"
+		       "Those tasks may be left out.  \"bpfpmu check\" says what the kernel lacks.",
+		       unseen);
+}
 
 int run_session(struct session *session, const struct run *run)
 {
@@ -25,8 +50,6 @@ int run_session(struct session *session, const struct run *run)
 		or_die(output_flush());
 	} while (turn != SESSION_OVER);
 
-	if (run->follow->tasks_missed)
-		notice("%llu new tasks were not followed, for lack of memory",
-		       run->follow->tasks_missed);
+	report_missed_tasks(run);
 	return session->status;
 }

@@ -8,6 +8,7 @@
 struct run {
 	struct follow *follow;
 	struct bpf_map *followed;
+	struct bpf_object *object;	/* with the programs of bpf/follow.bpf.h */
 	const char *what;		/* has been attached to */
 
 	/* Gets the seconds since the start, at each interval and at the end. */

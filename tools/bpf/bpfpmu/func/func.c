@@ -41,14 +41,14 @@ static struct carried {
 static __u64 settle_row(struct row *counts, int row, bool last)
 {
 	struct carried *carry = &carried[row];
-	__u64 skipped = skipped_in_row(&probes, row);
+	__u64 skipped = skipped_in_row(&probes, row, false);
 
 	carry->open_calls += counts->entered - counts->calls - counts->lost;
 	counts->lost += skipped - carry->skipped;
 	carry->skipped = skipped;
 	if (!last || carry->open_calls <= 0)
 		return 0;
-	if (!carry->returns_can_be_missed)
+	if (!carry->returns_can_be_missed && !skipped_in_row(&probes, row, true))
 		return carry->open_calls;
 
 	/* There is no telling a missed return from one that is yet to come. */
@@ -70,6 +70,9 @@ static void explain_losses(void)
 	if (seen.lost_in_kernel)
 		notice("calls were lost: nested deeper than %d, made inside a probe, or their\n"
 		       "return was missed.  Up to 16 kernel functions miss no returns.", MAX_DEPTH);
+	if (seen.lost_in_kernel && probes.nr_trampolines && programs_are_preempted())
+		notice("this kernel also skips a probe while another task is preempted in it.\n"
+		       "\"bpfpmu check\" says what the kernel lacks.");
 	if (seen.lost_in_user_space)
 		notice("lost calls of user functions were left by longjmp or an exception");
 	if (seen.unmeasured)
@@ -147,7 +150,7 @@ static void attach(void)
 	carried = xalloc(targets.nr_rows, sizeof(*carried));
 	for (const struct site *site = targets.sites; site < targets.sites + targets.nr_sites;
 	     site++) {
-		carried[site->row].skipped = skipped_in_row(&probes, site->row);
+		carried[site->row].skipped = skipped_in_row(&probes, site->row, false);
 		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
 	}
 }
@@ -185,6 +188,7 @@ int func_main(int argc, char **argv)
 
 	return run_session(&session, &(struct run){
 		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
+		.object = skel->obj,
 		.what = targets.nr_functions == 1 ? targets.functions->name :
 			format_string("%d functions", targets.nr_functions),
 		.report = report,

@@ -2,23 +2,12 @@
 /* Loading the programs of "bpfpmu func".  See load.h. */
 #include <errno.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include <bpf/bpf.h>
 
 #include "cli/messages.h"
 #include "func/load.h"
-#include "lib/files.h"
 #include "lib/programs.h"
-
-static bool is_preemptible(void)
-{
-	char *modes = read_line("/sys/kernel/debug/sched/preempt");
-	struct utsname names;
-
-	uname(&names);
-	return modes ? strstr(modes, "(full)") : strstr(names.version, "PREEMPT");
-}
 
 /* A multi link attaches to any number of functions at once. */
 static void load_kprobe(struct bpf_program *prog)
@@ -62,8 +51,7 @@ static void choose_programs(struct func_bpf *skel, const struct targets *targets
 		die(failure("the kernel lacks bpf_fentry_test1(), on which the probes are %s",
 			    "calibrated\nUse --raw, or a kernel with CONFIG_NET."));
 
-	skel->rodata_func->set.unpreemptible = uses[BY_TRAMPOLINE] && is_preemptible() &&
-					       kernel_has_at_probe();
+	forbid_preemption(skel->obj);
 }
 
 static void store_counter(struct func_bpf *skel, int event, const struct counter *counter)

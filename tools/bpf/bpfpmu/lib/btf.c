@@ -74,7 +74,7 @@ bool find_btf_function(const struct ksym *sym, struct btf_function *function)
 	proto = btf__type_by_id(btf, btf__type_by_id(btf, function->id)->type);
 	function->btf = btf;
 	function->proto = proto;
-	for (int i = 0; i < btf_vlen(proto); i++) {
+	for (__u32 i = 0; i < btf_vlen(proto); i++) {
 		if (i == MAX_REGISTER_ARGS || !is_in_register(btf, btf_params(proto)[i].type))
 			return false;
 	}

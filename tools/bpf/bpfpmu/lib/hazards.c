@@ -22,10 +22,14 @@ static const char * const unsafe[] = {
 	"__bpf_prog_enter*", "__bpf_prog_exit*", "__bpf_tramp_*",
 	"rcu_read_lock*_held*", "rcu_lockdep_current_cpu_online", "debug_lockdep_rcu_enabled",
 	"rcu_is_watching", "lock_is_held_type", "__rcu_read_lock", "__rcu_read_unlock",
-	"rcu_read_unlock_strict", "migrate_disable", "migrate_enable",
+	"rcu_read_unlock_strict", "migrate_disable", "*migrate_enable",
 	"preempt_count_add", "preempt_count_sub", "preempt_latency_*", "trace_preempt_o*",
 	"tracer_preempt_o*", "in_lock_functions", "get_lock_parent_ip",
 	"debug_smp_processor_id", "__this_cpu_preempt_check", "check_preemption_disabled",
+
+	/* So does a trampoline's rcu_read_unlock(), over and over, once RCU waits for the task. */
+	"rcu_read_unlock_special", "rcu_unlock_needs_exp_handling", "rcu_preempt_deferred_qs*",
+	"rcu_defer_qs_clear", "*raise_softirq_irqoff",
 
 	/* It returns in another task, which has no record of the address to return to. */
 	"__switch_to",

@@ -27,7 +27,8 @@ static struct error *attach_trampoline(struct probes *probes, const struct bpf_p
 	int prog, link;
 
 	LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = type,
-		    .attach_btf_id = site->btf.id, .attach_btf_obj_fd = site->btf.module_fd);
+		    .attach_btf_id = site->btf.id, .attach_btf_obj_fd = site->btf.module_fd,
+		    .prog_flags = bpf_program__flags(template));
 
 	/* libbpf wants the rest of the union to be zero, which no initialiser promises. */
 	memset(&create, 0, sizeof(create));
@@ -45,7 +46,7 @@ static struct error *attach_trampoline(struct probes *probes, const struct bpf_p
 	probes->trampolines = grow(probes->trampolines, probes->nr_trampolines,
 				   sizeof(*probes->trampolines));
 	probes->trampolines[probes->nr_trampolines++] = (struct trampoline_link){
-		type == BPF_TRACE_FENTRY ? site->row : -1, prog, link,
+		site->row, type == BPF_TRACE_FEXIT, prog, link,
 	};
 	return NULL;
 }
@@ -118,12 +119,12 @@ void detach_sites(struct probes *probes)
 	}
 }
 
-__u64 skipped_in_row(const struct probes *probes, int row)
+__u64 skipped_in_row(const struct probes *probes, int row, bool exit)
 {
 	__u64 skipped = 0;
 
 	for (int i = 0; i < probes->nr_trampolines; i++) {
-		if (probes->trampolines[i].row == row)
+		if (probes->trampolines[i].row == row && probes->trampolines[i].exit == exit)
 			skipped += count_skipped(probes->trampolines[i].prog);
 	}
 	return skipped;

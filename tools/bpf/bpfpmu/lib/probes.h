@@ -21,7 +21,9 @@ struct probes {
 	struct bpf_link **links;
 	int nr_links;
 	struct trampoline_link {
-		int row, prog, link;
+		int row;
+		bool exit;
+		int prog, link;
 	} *trampolines;
 	int nr_trampolines;
 };
@@ -31,7 +33,7 @@ __checked struct error *attach_sites(struct probes *probes, const struct probe_p
 				     const struct site *sites, int count);
 void detach_sites(struct probes *probes);
 
-/* The entries that the kernel has skipped for @row's trampolines. */
-__u64 skipped_in_row(const struct probes *probes, int row);
+/* The entries, or the exits, that the kernel has skipped for @row's trampolines. */
+__u64 skipped_in_row(const struct probes *probes, int row, bool exit);
 
 #endif /* BPFPMU_LIB_PROBES_H */

@@ -2,11 +2,13 @@
 /* What BPF programs can do here, and what they have missed.  See programs.h. */
 #include <errno.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <bpf/bpf.h>
 
 #include "bpf/at_probe.h"
+#include "lib/files.h"
 #include "lib/programs.h"
 
 __u64 count_skipped(int fd)
@@ -25,19 +27,63 @@ int try_helper(enum bpf_func_id helper)
 	return ret > 0 ? 0 : ret ?: -EOPNOTSUPP;
 }
 
-int try_fexit(int btf_id, int module_fd)
+static int try_empty_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load)
 {
 	const struct bpf_insn insns[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
 		{ .code = BPF_JMP | BPF_EXIT },
 	};
-	int fd;
+	int fd = bpf_prog_load(type, NULL, "GPL", insns, ARRAY_SIZE(insns), load);
 
+	return fd < 0 ? fd : close(fd);
+}
+
+int try_fexit(int btf_id, int module_fd)
+{
 	LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = BPF_TRACE_FEXIT,
 		    .attach_btf_id = btf_id, .attach_btf_obj_fd = module_fd);
 
-	fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", insns, ARRAY_SIZE(insns), &load);
-	return fd < 0 ? fd : close(fd);
+	return try_empty_program(BPF_PROG_TYPE_TRACING, &load);
+}
+
+int try_no_preempt(void)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, load, .prog_flags = BPF_F_NO_PREEMPT);
+
+	return try_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, &load);
+}
+
+void forbid_preemption(struct bpf_object *obj)
+{
+	struct bpf_program *prog;
+
+	if (try_no_preempt())
+		return;
+
+	bpf_object__for_each_program(prog, obj) {
+		if (bpf_program__type(prog) == BPF_PROG_TYPE_TRACING ||
+		    bpf_program__type(prog) == BPF_PROG_TYPE_RAW_TRACEPOINT)
+			bpf_program__set_flags(prog, bpf_program__flags(prog) | BPF_F_NO_PREEMPT);
+	}
+}
+
+/* The mode in use is in parentheses.  Without debugfs, assume the worst that was built in. */
+static bool kernel_is_preemptible(void)
+{
+	const char *debugfs = debugfs__mountpoint();
+	char *modes = debugfs ? read_line("%s/sched/preempt", debugfs) : NULL;
+	struct utsname names;
+
+	if (modes)
+		return strstr(modes, "(full)") || strstr(modes, "(lazy)");
+
+	uname(&names);
+	return strstr(names.version, "PREEMPT");
+}
+
+bool programs_are_preempted(void)
+{
+	return try_no_preempt() && kernel_is_preemptible();
 }
 
 /* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */
@@ -57,5 +103,5 @@ bool kernel_has_at_probe(void)
 	bool known = fd >= 0 && !bpf_prog_test_run_opts(fd, &run) && (int)run.retval != -EINVAL;
 
 	close(fd);
-	return known;
+	return AT_PROBE && known;
 }

@@ -16,7 +16,19 @@ int try_helper(enum bpf_func_id helper);
 /* Does an fexit program for the function load?  Returns 0 or -errno.  See lib/btf.h. */
 int try_fexit(int btf_id, int module_fd);
 
-/* Does bpf_get_branch_snapshot() take BPF_F_BRANCH_AT_PROBE? */
+/* Does a program load with BPF_F_NO_PREEMPT?  Returns 0 or -errno. */
+int try_no_preempt(void);
+
+/*
+ * While a trampoline's or a raw tracepoint's program is preempted, the kernel skips it for
+ * every other task on that CPU.  Before the load, this prevents that where the kernel can.
+ */
+void forbid_preemption(struct bpf_object *obj);
+
+/* Is this a kernel that preempts them, and cannot be told not to? */
+bool programs_are_preempted(void);
+
+/* Do both this build and bpf_get_branch_snapshot() know BPF_F_BRANCH_AT_PROBE? */
 bool kernel_has_at_probe(void);
 
 #endif /* BPFPMU_LIB_PROGRAMS_H */

@@ -12,6 +12,7 @@
  */
 #include "bpf/counter.bpf.h"
 #include "bpf/follow.bpf.h"
+#include "bpf/preempt.bpf.h"
 
 #include <bpf/bpf_core_read.h>
 
@@ -172,47 +173,74 @@ static __always_inline void charge_cgroups(__u64 count, __u64 enabled, __u64 wai
 	}
 }
 
-/* Charge the running task up to the reading @from.  Preemption must be off. */
-static __always_inline void advance(const struct bpf_perf_event_value *from)
+/* What a CPU has counted between two readings. */
+struct share {
+	__s64 count, enabled, waiting;
+};
+
+/* Take what has come up to the reading @from, if anything has.  Preemption must be off. */
+static __always_inline bool take_share(const struct bpf_perf_event_value *from, struct share *share)
 {
 	struct bpf_perf_event_value now = *from;
-	__s64 count, enabled, waiting;
 	struct cpu_state *state;
+	bool taken = false;
 	__u32 zero = 0;
 
 	state = bpf_map_lookup_elem(&cpu_states, &zero);
 	/* An IPI can interrupt this.  What it leaves is charged the next time. */
 	if (!state || state->busy)
-		return;
+		return false;
 	state->busy = true;
 	barrier();
 
-	count = now.counter - state->done.counter;
-	enabled = now.enabled - state->done.enabled;
-	waiting = enabled - (now.running - state->done.running);
-	/* The leader's reading is old if it has failed, or was interrupted. */
-	if (enabled <= 0 || count < 0)
-		goto out;
-
-	/* A CPU's first reading has all that the leader counted before this session. */
-	if (state->done.enabled && on_wanted_cpu() && is_followed(bpf_get_current_task_btf())) {
-		if (settings.by_cgroup)
-			charge_cgroups(count, enabled, waiting);
-		else
-			charge(0, count, enabled, waiting);
+	share->count = now.counter - state->done.counter;
+	share->enabled = now.enabled - state->done.enabled;
+	share->waiting = share->enabled - (now.running - state->done.running);
+	/* A reading is old if the leader has failed, or another has come in between. */
+	if (share->enabled > 0 && share->count >= 0) {
+		/* A CPU's first reading has all that the leader counted before this session. */
+		taken = state->done.enabled;
+		state->done = now;
 	}
-	state->done = now;
-out:
 	barrier();
 	state->busy = false;
+	return taken;
 }
 
+static __always_inline void charge_running_task(const struct share *share)
+{
+	if (!on_wanted_cpu() || !is_followed(bpf_get_current_task_btf()))
+		return;
+
+	if (settings.by_cgroup)
+		charge_cgroups(share->count, share->enabled, share->waiting);
+	else
+		charge(0, share->count, share->enabled, share->waiting);
+}
+
+static __always_inline void advance(const struct bpf_perf_event_value *to)
+{
+	struct share share;
+
+	if (take_share(to, &share))
+		charge_running_task(&share);
+}
+
+/* Without BPF_F_NO_PREEMPT, other tasks could run while this CPU's state is busy. */
 static __always_inline void catch_up(void)
 {
 	struct bpf_perf_event_value now;
+	struct share share;
+	bool taken;
 
-	if (read_counter(&now, settings.has_read_value))
-		advance(&now);
+	if (!read_counter(&now, settings.has_read_value))
+		return;
+
+	disable_preemption();
+	taken = take_share(&now, &share);
+	enable_preemption();
+	if (taken)
+		charge_running_task(&share);
 }
 
 SEC("fexit")

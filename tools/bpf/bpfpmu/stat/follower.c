@@ -9,6 +9,7 @@
 
 #include "lib/counters.h"
 #include "lib/halves.h"
+#include "lib/programs.h"
 #include "lib/sharing.h"
 #include "stat/follower.h"
 #include "stat/follower.skel.h"
@@ -74,6 +75,10 @@ static void choose_programs(struct follower_bpf *skel, const struct follower *fo
 	bpf_program__set_autoattach(skel->progs.follow_exec, false);
 	check_load(bpf_program__set_attach_target(skel->progs.after_leader,
 						  follower->leader.fds.prog_fd, "on_switch"));
+
+	forbid_preemption(skel->obj);
+	/* The leader is never preempted, and this one is paid for at each context switch. */
+	bpf_program__set_flags(skel->progs.after_leader, 0);
 }
 
 static void choose_maps(struct follower_bpf *skel, const struct follower *follower)
@@ -157,6 +162,7 @@ void attach_followers(const struct event_list *list, const struct cgroups *group
 		check_load(-errno);
 	run->follow = &followers->skel->data_follow->follow;
 	run->followed = followers->skel->maps.followed;
+	run->object = followers->skel->obj;
 }
 
 int count_private_events(void)

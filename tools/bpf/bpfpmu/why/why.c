@@ -47,6 +47,7 @@ static void attach(struct why_settings settings)
 	check_load(skel ? 0 : -errno);
 	skel->rodata_why->set = settings;
 	check_load(bpf_program__set_attach_target(skel->progs.on_return, 0, btf.name));
+	forbid_preemption(skel->obj);
 
 	error = why_bpf__load(skel) ?: why_bpf__attach(skel);
 	if (error && error != -EPERM && !ftrace_load() && !is_traceable(function))
@@ -98,8 +99,8 @@ static void explain_gaps(void)
 		       "Narrow it with --errno.",
 		       totals->no_room, MAX_PATHS);
 	if (skipped)
-		notice("%llu calls, in any task, returned inside the probe and were not seen",
-		       skipped);
+		notice("%llu calls, in any task, returned inside the probe%s and were not seen",
+		       skipped, programs_are_preempted() ? ", or while it was preempted," : "");
 	if (vmlinux_path() && !has_source_lines())
 		notice("%s has no source lines\n" VMLINUX_REMEDY, vmlinux_path());
 	if (!vmlinux_path())
@@ -156,6 +157,6 @@ int why_main(int argc, char **argv)
 
 	return run_session(&session, &(struct run){
 		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
-		.what = function->name, .report = report,
+		.object = skel->obj, .what = function->name, .report = report,
 	});
 }

@@ -8,11 +8,15 @@
 need_cpus 2
 
 # Both events end as their CPU goes offline.  The shared one's last difference is 1.
+mkfifo "$tmp/fifo"
 run_stat -C 1 -e cs:Db,cs:D -- bash -c "
+	naps() {
+		taskset -p -c 1 \$\$ >/dev/null
+		for ((i = 0; i < \$1; i++)); do read -r -t 0.002 <>$tmp/fifo; done
+	}
+	naps 200
 	echo 0 >$CPUS/cpu1/online
 	echo 1 >$CPUS/cpu1/online
-	mkfifo $tmp/fifo
-	taskset -p -c 1 \$\$ >/dev/null
-	for i in {1..1000}; do read -r -t 0.001 <>$tmp/fifo; done; true"
+	naps 2000; true"
 plain=$(awk -F, 'NF > 2 { count = $1 } END { print count }' "$tmp/out")
-((count < plain + 500)) || fail "it has counted $count of $plain"
+((count >= 200 && count < plain + 500)) || fail "it has counted $count of $plain"

@@ -12,12 +12,10 @@ link=$(sed -n 's/^link_id:\s*//p' /proc/$!/fdinfo/* | head -n 1)
 
 rm $PIN
 bpftool map create $PIN type lru_hash key "$size" value 8 entries 16 name foreign
-counts 100 -- bash -c "$(calls 100)"
-says "$PIN is a map of another shape"
+cannot_use "$PIN is a map of another shape"
 [ -z "$(entries $PIN)" ] || fail "the map was written to"
 
 rm $PIN
 bpftool link pin id "$link" $PIN
-counts 100 -- bash -c "$(calls 100)"
-says "$PIN is not a map"
+cannot_use "$PIN is not a map"
 bpftool link show pinned $PIN | grep -q "^$link:" || fail "the link is not there"

@@ -12,6 +12,5 @@ says "$PIN belongs to another user"
 
 rm $PIN*
 chown 65534 /sys/fs/bpf
-counts 100 -- bash -c "$(calls 100)"
-says "/sys/fs/bpf belongs to another user"
+cannot_use "/sys/fs/bpf belongs to another user"
 [ ! -e $PIN ] || fail "it has pinned a map there"

@@ -5,6 +5,8 @@
 # shellcheck source=lib/bperf.sh
 . "$(dirname "$0")/lib/bperf.sh"
 
-run_stat --bpf-counters -e software/config=999/ -- true
-says "does not open"
+need bpftool
+run_stat --bpf-counters -e software/config=999/,cs -- true
 [ "$count" = "<not supported>" ] || fail "the count is $count"
+[ "$(entries $PIN | wc -l)" = 1 ] || fail "it has published a leader for it"
+says "does not open"

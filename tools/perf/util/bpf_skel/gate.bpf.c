@@ -18,7 +18,6 @@
 #include "gate_data.h"
 
 #define TASK_DEAD	0x80
-#define AT_PROBE	0x40000000	/* BPF_F_BRANCH_AT_PROBE */
 
 /* No other stack is this close above a frame. */
 #define SAME_STACK	4096
@@ -79,8 +78,6 @@ __u64 regions, unbalanced, missed;
 /* With the system scope: the regions that are open, and how often none was. */
 __s64 nr_open;
 __u64 epoch;
-
-bool never;
 
 static __u32 current_tid(void)
 {
@@ -274,35 +271,20 @@ static void abandon(struct task_state *state)
 
 #include "gate_user.bpf.h"
 
-/*
- * While a trampoline's program is preempted, the kernel skips it for every other
- * task on that CPU.  One that may ask for the branches at its probe is not preempted,
- * where the kernel supports that.  The call is never made, so it cannot fail.
- */
-static __always_inline void forbid_preemption(void)
-{
-	__u64 entry[3];
-
-	if (set.has_gates && never)
-		bpf_get_branch_snapshot(entry, sizeof(entry), AT_PROBE);
-}
-
 /* A trampoline gives both of its programs the same context, on its stack. */
 SEC("?fentry")
 int begin_fentry(void *ctx)
 {
-	forbid_preemption();
 	return begin(address_of(ctx));
 }
 
 SEC("?fexit")
 int end_fexit(void *ctx)
 {
-	forbid_preemption();
 	return end(address_of(ctx));
 }
 
-/* If that one is skipped all the same, being interrupted or preempted, this one runs. */
+/* If that one is skipped, having been interrupted or preempted, this one runs. */
 SEC("?fexit")
 int end_fexit_again(void *ctx)
 {

@@ -71,12 +71,6 @@ void leave_out(const char *what, const char *why)
 	warnx("no figures for %s: %s", what, why);
 }
 
-/* It filters nothing, so that no waste can hide by being dropped. */
-int open_lbr(void)
-{
-	return open_own(LBR_EVENT(BRANCH(ANY) | BRANCH(KERNEL) | BRANCH(USER), .pinned = 1));
-}
-
 /* Some virtual machines have a PMU that opens, and counts nothing. */
 static void check_meters(void)
 {
@@ -108,22 +102,32 @@ static bool run_part(int i)
 	return child > 0 && waitpid(child, &status, 0) == child && !status;
 }
 
-static int find_part(const char *name)
+/* A bit for each part of this name. */
+static unsigned int parts_named(const char *name)
+{
+	unsigned int found = 0;
+
+	for (int i = 0; i < nr_parts; i++)
+		found |= !strcmp(parts[i].name, name) << i;
+	return found;
+}
+
+static unsigned int find_parts(const char *name)
 {
 	bool help = !strcmp(name, "-h") || !strcmp(name, "--help");
 	FILE *out = help ? stdout : stderr;
 
-	for (int i = 0; i < nr_parts; i++) {
-		if (!strcmp(parts[i].name, name))
-			return i;
-	}
+	if (parts_named(name))
+		return parts_named(name);
 
 	if (!help)
 		warnx("there is no part '%s'", name);
 	fprintf(out, "Usage: pmu_bench [--emulated] [PART...]\n"
 		"--emulated: also use events that only QEMU's emulated PMU has.\nParts:");
-	for (int i = 0; i < nr_parts; i++)
-		fprintf(out, " %s", parts[i].name);
+	for (int i = 0; i < nr_parts; i++) {
+		if (parts_named(parts[i].name) >> i == 1)
+			fprintf(out, " %s", parts[i].name);
+	}
 	fprintf(out, "\n");
 	exit(help ? 0 : 2);
 }
@@ -136,7 +140,7 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[i], "--emulated"))
 			meters = emulated_meters;
 		else
-			wanted |= 1U << find_part(argv[i]);
+			wanted |= find_parts(argv[i]);
 	}
 
 	check_meters();

@@ -27,12 +27,9 @@ void report(const char *unit, const char *name, long value);
 /* Say on standard error why some figures are missing. */
 void leave_out(const char *what, const char *why);
 
-/* Fails unless the machine records branches. */
-int open_lbr(void);
-
 void add_part(const char *name, void (*run)(void));
 
-/* Define a part, which the command line can name. */
+/* Define a part, which the command line can name.  Other files can add to it. */
 #define PART(name)							\
 	static void part_##name(void);					\
 	static void __attribute__((constructor)) add_##name(void)	\

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Each program makes one kind of call twice in a row, or between two reads.
- * Slot 0 holds the meter.
- */
-#include <linux/perf_event.h>
-
+/* Each program makes one kind of call twice in a row.  Slot 0 holds the meter. */
 #include "kfuncs.bpf.h"
 
 EVENT_ARRAY(1024, 0) events SEC(".maps");
@@ -77,20 +72,6 @@ int batch_of_4(void *ctx)
 
 	first = a[0].value.counter;
 	second = b[0].value.counter;
-	return 0;
-}
-
-struct perf_branch_entry entries[32];
-
-SEC("raw_tp")
-int snapshot(void *ctx)
-{
-	__s64 a = bpf_perf_event_read(&events, 0);
-	long size = bpf_get_branch_snapshot(entries, sizeof(entries), 0);
-
-	second = bpf_perf_event_read(&events, 0);
-	first = a;
-	result = size;
 	return 0;
 }
 

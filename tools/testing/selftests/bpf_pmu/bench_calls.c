@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What one call of each helper costs, with its arguments. */
+/* What one call of each way to read costs, with its arguments. */
 #include <err.h>
 #include <unistd.h>
 
@@ -53,18 +53,6 @@ static void measure_batch(const char *unit)
 	}
 }
 
-static void measure_snapshot(const char *unit, long read)
-{
-	int fd = open_lbr();
-
-	if (fd < 0) {
-		leave_out("snapshots", "the machine records no branches");
-		return;
-	}
-	report(unit, "snapshot", apart(skel->progs.snapshot) - read);
-	close(fd);
-}
-
 PART(calls)
 {
 	const char *batch = kernel_has("bpf_perf_event_read_batch") ? "batch_of_4" : NULL;
@@ -72,16 +60,13 @@ PART(calls)
 	for (const struct meter *meter = meters; meter->unit; meter++) {
 		const char *unit = meter->unit;
 		int fd = open_own(meter->attr);
-		long read;
 
 		skel = LOAD(bench_calls, batch);
 		fill_slots(0, 1, fd);
-		read = apart(skel->progs.read_slot);
-		report(unit, "read", read);
+		report(unit, "read", apart(skel->progs.read_slot));
 		report(unit, "read_variable_slot", apart(skel->progs.read_variable_slot));
 		report(unit, "read_value", apart(skel->progs.read_value));
 		measure_batch(unit);
-		measure_snapshot(unit, read);
 
 		fill_slots(1, bpf_map__max_entries(skel->maps.events), fd);
 		report(unit, "read_of_1024_slots", apart(skel->progs.read_slot));

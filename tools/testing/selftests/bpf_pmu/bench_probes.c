@@ -1,79 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What each kind of probe costs, in LBR entries and on the meters. */
+/* What each kind of probe costs on the meters. */
 #include <err.h>
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "bench.h"
+#include "bench_probes.h"
 #include "bench_probes.skel.h"
-#include "probes.h"
 
-static struct bench_probes_bpf *skel;
-
-static void load_set(const char *set)
+struct bpf_link *attach_probe(struct bpf_object *obj, const char *set,
+			      const struct probe_kind *kind)
 {
-	skel = bench_probes_bpf__open();
-	if (!skel)
-		err(1, "open of a skeleton");
-	for (const struct probe_kind *kind = probe_kinds; kind->name; kind++)
-		bpf_program__set_autoload(find_program(skel->obj, probe_name(set, kind)), true);
-	if (bench_probes_bpf__load(skel))
-		err(1, "load of the programs called %s", set);
+	return attach(find_program(obj, probe_name(set, kind)));
 }
 
-static struct bpf_link *attach_probe(const char *set, const struct probe_kind *kind)
+void load_set(struct bpf_object_skeleton *skel, const char *set)
 {
-	return attach(find_program(skel->obj, probe_name(set, kind)));
-}
-
-/* Negative if the snapshot fails. */
-static long measure_waste(const char *set, const struct probe_kind *kind)
-{
-	struct bpf_link *link = attach_probe(set, kind);
-	long values[HITS];
-
-	for (int i = 0; i < HITS; i++) {
-		long size;
-
-		skel->bss->size = -ENODATA;
-		hit(kind->site);
-		size = skel->bss->size;
-		values[i] = size < 0 ? size :
-			    count_waste(kind->site, skel->bss->entries,
-					size / sizeof(*skel->bss->entries));
-	}
-	bpf_link__destroy(link);
-	return median(values);
-}
-
-static bool kernel_has_at_probe(void)
-{
-	load_set("at_probe");
-	return measure_waste("at_probe", probe_kinds) != -EINVAL;
-}
-
-static void report_waste(const char *set)
-{
-	load_set(set);
-	for (const struct probe_kind *kind = probe_kinds; kind->name; kind++) {
-		long waste = measure_waste(set, kind);
-
-		if (waste < 0)
-			errx(1, "no snapshot in %s: %s", kind->name, strerror(-waste));
-		report("wasted_entries", probe_name(set, kind), waste);
-	}
-}
-
-PART(waste)
-{
-	if (open_lbr() < 0) {
-		leave_out("wasted entries", "the machine records no branches");
-		return;
-	}
-	report_waste("snapshot");
-	if (kernel_has_at_probe())
-		report_waste("at_probe");
+	for (const struct probe_kind *kind = probe_kinds(); skel && kind->name; kind++)
+		bpf_program__set_autoload(find_program(*skel->obj, probe_name(set, kind)), true);
+	load_programs(skel, &(const char *){ NULL });
 }
 
 /* A hit, with its system call and one read(2) of the meter. */
@@ -92,18 +36,16 @@ static long measure_hit(const struct meter *meter, enum site site)
 	return median(values);
 }
 
-/* What each probe of @set adds to a hit. */
-static void report_hits(const char *set)
+void report_hits(struct bpf_object *obj, const char *set)
 {
-	load_set(set);
-	for (const struct probe_kind *kind = probe_kinds; kind->name; kind++) {
+	for (const struct probe_kind *kind = probe_kinds(); kind->name; kind++) {
 		long costs[8] = {};
 		struct bpf_link *link;
 
 		for (int i = 0; meters[i].unit; i++)
 			costs[i] = -measure_hit(&meters[i], kind->site);
 
-		link = attach_probe(set, kind);
+		link = attach_probe(obj, set, kind);
 		for (int i = 0; meters[i].unit; i++)
 			report(meters[i].unit, probe_name(set, kind),
 			       costs[i] + measure_hit(&meters[i], kind->site));
@@ -113,13 +55,11 @@ static void report_hits(const char *set)
 
 PART(probes)
 {
-	report_hits("empty");
-	if (open_lbr() >= 0 && kernel_has_at_probe())
-		report_hits("held");
+	report_hits(LOAD_SET(bench_probes, "empty")->obj, "empty");
 }
 
 /* From a read in the entry probe to one in the exit probe. */
-static long measure_pair(const struct meter *meter)
+static long measure_pair(struct bench_probes_bpf *skel, const struct meter *meter)
 {
 	int fd = open_own(meter->attr);
 	long values[HITS];
@@ -138,13 +78,19 @@ static long measure_pair(const struct meter *meter)
 
 PART(pairs)
 {
-	load_set("pair");
-	for (const struct probe_kind *kind = probe_kinds; kind->site == AT_ENTRY; kind += 2) {
-		struct bpf_link *entry = attach_probe("pair", kind);
-		struct bpf_link *exit = attach_probe("pair", kind + 1);
+	struct bench_probes_bpf *skel = LOAD_SET(bench_probes, "pair");
 
+	for (const struct probe_kind *kind = probe_kinds(); kind->site == AT_ENTRY; kind += 2) {
+		struct bpf_link *entry, *exit;
+
+		/* Nobody would use two sessions for the two ends. */
+		if (is_session(kind))
+			continue;
+
+		entry = attach_probe(skel->obj, "pair", kind);
+		exit = attach_probe(skel->obj, "pair", kind + 1);
 		for (const struct meter *meter = meters; meter->unit; meter++)
-			report(meter->unit, probe_name("pair", kind), measure_pair(meter));
+			report(meter->unit, probe_name("pair", kind), measure_pair(skel, meter));
 		bpf_link__destroy(exit);
 		bpf_link__destroy(entry);
 	}

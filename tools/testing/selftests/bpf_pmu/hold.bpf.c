@@ -56,12 +56,6 @@ static __always_inline int late(void *ctx)
 #define PROBE_SET late
 #include "probes.bpf.h"
 
-SEC("?kprobe.session/" SYS_PREFIX "umask")
-int late_session(void *ctx)
-{
-	return late(ctx);
-}
-
 SEC("?fexit/hrtimer_nanosleep")
 int late_sleep_fexit(void *ctx)
 {
@@ -70,6 +64,12 @@ int late_sleep_fexit(void *ctx)
 
 SEC("?kretprobe/hrtimer_nanosleep")
 int late_sleep_kretprobe(void *ctx)
+{
+	return late(ctx);
+}
+
+SEC("?kretprobe.multi/hrtimer_nanosleep")
+int late_sleep_kretprobe_multi(void *ctx)
 {
 	return late(ctx);
 }
@@ -94,6 +94,18 @@ int late_write_kprobe(void *ctx)
 
 SEC("?kretprobe/vfs_write")
 int late_write_kretprobe(void *ctx)
+{
+	return late(ctx);
+}
+
+SEC("?kprobe.multi/vfs_write")
+int late_write_kprobe_multi(void *ctx)
+{
+	return late(ctx);
+}
+
+SEC("?kretprobe.multi/vfs_write")
+int late_write_kretprobe_multi(void *ctx)
 {
 	return late(ctx);
 }

@@ -15,7 +15,7 @@
 #ifdef __x86_64__
 
 #define ALL_ANY		(BRANCH(KERNEL) | BRANCH(USER) | BRANCH(ANY))
-#define MAX_LINKS	38
+#define MAX_LINKS	36
 
 /* An interrupt or a return thunk's stuffing can spoil one attempt, but not all. */
 #define ATTEMPTS	20
@@ -86,7 +86,17 @@ FIXTURE_VARIANT_ADD(probe, kprobe) { "kprobe" };
 FIXTURE_VARIANT_ADD(probe, kretprobe) { "kretprobe" };
 FIXTURE_VARIANT_ADD(probe, kprobe_multi) { "kprobe_multi" };
 FIXTURE_VARIANT_ADD(probe, kretprobe_multi) { "kretprobe_multi" };
+FIXTURE_VARIANT_ADD(probe, kprobe_session) { "kprobe_session" };
+FIXTURE_VARIANT_ADD(probe, kprobe_session_return) { "kprobe_session_return" };
 FIXTURE_VARIANT_ADD(probe, raw_tracepoint) { "raw_tracepoint" };
+#ifdef HAVE_TRACING_MULTI
+FIXTURE_VARIANT_ADD(probe, fsession) { "fsession" };
+FIXTURE_VARIANT_ADD(probe, fsession_return) { "fsession_return" };
+FIXTURE_VARIANT_ADD(probe, fentry_multi) { "fentry_multi" };
+FIXTURE_VARIANT_ADD(probe, fexit_multi) { "fexit_multi" };
+FIXTURE_VARIANT_ADD(probe, fsession_multi) { "fsession_multi" };
+FIXTURE_VARIANT_ADD(probe, fsession_multi_return) { "fsession_multi_return" };
+#endif
 
 FIXTURE_SETUP(probe)
 {
@@ -311,12 +321,16 @@ TEST(so_does_a_phase_with_a_sleepable_program)
 	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
 }
 
-TEST(a_session_holds_at_its_return)
+/* All kretprobe.multi links can share the code that replaces a return address. */
+TEST(another_functions_return_does_not_hold)
 {
-	use(LOAD(hold, "late_session"));
+	use(LOAD(hold, "late_sleep_kretprobe_multi", "plain_kretprobe_multi"));
 	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
-	attach(skel->progs.late_session);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+	attach(skel->progs.late_sleep_kretprobe_multi);
+	attach(skel->progs.plain_kretprobe_multi);
+
+	EXPECT_FALSE(gets_as_of_probe(&skel->bss->plain_result, AT_EXIT));
+	EXPECT_GT(skel->bss->plain_result.ret, 0);
 }
 
 TEST(a_kprobe_holds_among_other_kinds)
@@ -348,19 +362,19 @@ TEST(arguments_and_results_survive)
 {
 	static const char * const names[] = {
 		"late_write_fentry", "late_write_fexit", "late_write_kprobe",
-		"late_write_kretprobe",
+		"late_write_kretprobe", "late_write_kprobe_multi", "late_write_kretprobe_multi",
 	};
 	int fd = memfd_create("hold", 0);
 	char seen[8] = "";
 
-	use(LOAD(hold, names[0], names[1], names[2], names[3]));
+	use(LOAD(hold, names[0], names[1], names[2], names[3], names[4], names[5]));
 	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 6; i++) {
 		attach_named(names[i]);
-		ASSERT_EQ(pwrite(fd, "abcd" + i, 1, 3 - i), 1);
+		ASSERT_EQ(pwrite(fd, "abcdef" + i, 1, 5 - i), 1);
 	}
-	ASSERT_EQ(pread(fd, seen, sizeof(seen), 0), 4);
-	EXPECT_STREQ(seen, "dcba");
+	ASSERT_EQ(pread(fd, seen, sizeof(seen), 0), 6);
+	EXPECT_STREQ(seen, "fedcba");
 	EXPECT_TRUE(both_snapshots_agree());
 }
 
@@ -373,16 +387,16 @@ static void *sleep_long(void *seconds)
 }
 
 /* The trampolines are still on the sleeper's stack when their programs go. */
-TEST(detach_while_the_function_sleeps)
+static void detach_in_sleep(struct __test_metadata *_metadata, const char *return_probe)
 {
 	struct range caller = kernel_function("common_nsleep");
 	struct bpf_link *fexit, *kretprobe;
 	bool unwound = false;
 	pthread_t thread;
 
-	use(LOAD(hold, "late_sleep_fexit", "late_sleep_kretprobe", "late_fexit", "unwind"));
+	use(LOAD(hold, "late_sleep_fexit", return_probe, "late_fexit", "unwind"));
 	ASSERT_GE(open_event(LBR_EVENT(ALL_ANY), -1, nth_cpu(1), -1), 0);
-	kretprobe = attach(skel->progs.late_sleep_kretprobe);
+	kretprobe = attach_named(return_probe);
 	fexit = attach(skel->progs.late_sleep_fexit);
 	attach(skel->progs.unwind);
 
@@ -398,6 +412,16 @@ TEST(detach_while_the_function_sleeps)
 
 	attach(skel->progs.late_fexit);
 	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+}
+
+TEST(detach_a_kretprobe_while_the_function_sleeps)
+{
+	detach_in_sleep(_metadata, "late_sleep_kretprobe");
+}
+
+TEST(detach_a_kretprobe_multi_while_the_function_sleeps)
+{
+	detach_in_sleep(_metadata, "late_sleep_kretprobe_multi");
 }
 
 #endif /* __x86_64__ */

@@ -12,6 +12,12 @@ int bpf_perf_event_sample_enable(void *map, __u64 flags) __ksym __weak;
 int bpf_perf_event_sample_disable(void *map, __u64 flags) __ksym __weak;
 int bpf_perf_event_sample_reset(void *map, __u64 flags) __ksym __weak;
 
+/* A sleepable program needs these to reach an array that is an inner map. */
+void bpf_rcu_read_lock(void)
+	__ksym;
+void bpf_rcu_read_unlock(void)
+	__ksym;
+
 /* The type of a map. */
 #define EVENT_ARRAY(slots, flags) struct {		\
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);	\

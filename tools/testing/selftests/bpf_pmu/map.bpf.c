@@ -4,6 +4,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "arch.h"
+#include "kfuncs.bpf.h"
 
 struct event_array {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -54,6 +55,15 @@ int nested(void *ctx)
 
 SEC("?fentry.s/" SYS_PREFIX "getpgid")
 int nested_sleepable(void *ctx)
+{
+	bpf_rcu_read_lock();
+	read_inner();
+	bpf_rcu_read_unlock();
+	return 0;
+}
+
+SEC("?fentry.s/" SYS_PREFIX "getpgid")
+int nested_unlocked(void *ctx)
 {
 	return read_inner();
 }

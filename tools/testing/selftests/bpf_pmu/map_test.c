@@ -226,22 +226,49 @@ TEST(perf_buffer)
 	}
 }
 
-TEST(inner_map)
+/* Returns the count of an event that has stopped. */
+static long fill_inner_map(struct map_bpf *skel)
 {
-	struct map_bpf *skel = LOAD(map, "nested_sleepable");
 	int event = open_own(INSTRUCTIONS());
-	long count;
 
 	store(skel->maps.inner, 0, event);
 	event_ioctl(event, PERF_EVENT_IOC_DISABLE);
-	count = read_event(event).counter;
-	ASSERT_GT(count, 0);
+	return read_event(event).counter;
+}
 
+TEST(inner_map)
+{
+	struct map_bpf *skel = LOAD(map, "nested_sleepable");
+	long count = fill_inner_map(skel);
+
+	ASSERT_GT(count, 0);
 	run(skel->progs.nested);
 	EXPECT_EQ(skel->bss->result, count);
 
 	skel->bss->result = 0;
 	attach(skel->progs.nested_sleepable);
+	getpgid(0);
+	EXPECT_EQ(skel->bss->result, count);
+}
+
+/* Either the verifier asks for the RCU read lock, or the read must do without. */
+TEST(inner_map_outside_rcu)
+{
+	struct map_bpf *skel = map_bpf__open();
+	static char log[65536];
+	long count;
+
+	ASSERT_NE(skel, NULL);
+	libbpf_set_print(NULL);
+	bpf_program__set_autoload(skel->progs.nested_unlocked, true);
+	bpf_program__set_log_buf(skel->progs.nested_unlocked, log, sizeof(log));
+	if (map_bpf__load(skel)) {
+		EXPECT_NE(strstr(log, "needs bpf_rcu_read_lock()"), NULL);
+		return;
+	}
+
+	count = fill_inner_map(skel);
+	attach(skel->progs.nested_unlocked);
 	getpgid(0);
 	EXPECT_EQ(skel->bss->result, count);
 }

@@ -14,25 +14,51 @@
 /* With call depth tracking, a call lands this far in front of the function. */
 #define PADDING		16
 
-const struct probe_kind probe_kinds[] = {
-	{ "fentry", AT_ENTRY },
-	{ "fexit", AT_EXIT },
-	{ "kprobe", AT_ENTRY },
-	{ "kretprobe", AT_EXIT },
-	{ "kprobe_multi", AT_ENTRY },
-	{ "kretprobe_multi", AT_EXIT },
-	{ "raw_tracepoint", AT_TRACEPOINT },
-	{ "tracepoint", AT_TRACEPOINT },
-	{ }
+static const struct probe_kind all_kinds[] = {
+	{ "fentry", AT_ENTRY, "BPF_TRACE_FENTRY" },
+	{ "fexit", AT_EXIT, "BPF_TRACE_FEXIT" },
+	{ "kprobe", AT_ENTRY, "BPF_PERF_EVENT" },
+	{ "kretprobe", AT_EXIT, "BPF_PERF_EVENT" },
+	{ "kprobe_multi", AT_ENTRY, "BPF_TRACE_KPROBE_MULTI" },
+	{ "kretprobe_multi", AT_EXIT, "BPF_TRACE_KPROBE_MULTI" },
+	{ "kprobe_session", AT_ENTRY, "BPF_TRACE_KPROBE_SESSION" },
+	{ "kprobe_session_return", AT_EXIT, "BPF_TRACE_KPROBE_SESSION" },
+#ifdef HAVE_TRACING_MULTI
+	{ "fsession", AT_ENTRY, "BPF_TRACE_FSESSION" },
+	{ "fsession_return", AT_EXIT, "BPF_TRACE_FSESSION" },
+	{ "fentry_multi", AT_ENTRY, "BPF_TRACE_FENTRY_MULTI" },
+	{ "fexit_multi", AT_EXIT, "BPF_TRACE_FEXIT_MULTI" },
+	{ "fsession_multi", AT_ENTRY, "BPF_TRACE_FSESSION_MULTI" },
+	{ "fsession_multi_return", AT_EXIT, "BPF_TRACE_FSESSION_MULTI" },
+#endif
+	{ "raw_tracepoint", AT_TRACEPOINT, "BPF_TRACE_RAW_TP" },
+	{ "tracepoint", AT_TRACEPOINT, "BPF_PERF_EVENT" },
 };
+
+const struct probe_kind *probe_kinds(void)
+{
+	static struct probe_kind kinds[ARRAY_SIZE(all_kinds) + 1];
+	int count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(all_kinds); i++) {
+		if (kernel_has_attach_type(all_kinds[i].attach_type))
+			kinds[count++] = all_kinds[i];
+	}
+	return kinds;
+}
+
+bool is_session(const struct probe_kind *kind)
+{
+	return strstr(kind->attach_type, "SESSION");
+}
 
 const struct probe_kind *find_probe_kind(const char *name)
 {
-	for (const struct probe_kind *kind = probe_kinds; kind->name; kind++) {
+	for (const struct probe_kind *kind = probe_kinds(); kind->name; kind++) {
 		if (!strcmp(kind->name, name))
 			return kind;
 	}
-	errx(KSFT_FAIL, "there is no kind of probe called %s", name);
+	errx(KSFT_FAIL, "the kernel has no kind of probe called %s", name);
 }
 
 const char *probe_name(const char *set, const struct probe_kind *kind)

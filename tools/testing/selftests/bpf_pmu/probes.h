@@ -14,13 +14,25 @@ enum site {
 	AT_TRACEPOINT,
 };
 
+/* A libbpf that has the options of these links knows fsession and the .multi trampolines. */
+#ifdef bpf_tracing_multi_opts__last_field
+#define HAVE_TRACING_MULTI
+#endif
+
 struct probe_kind {
 	const char *name;
 	enum site site;
+	const char *attach_type;	/* as the kernel's BTF spells it */
 };
 
-/* Ends with one that has no name.  An exit probe follows its entry probe. */
-extern const struct probe_kind probe_kinds[];
+/*
+ * Those that the running kernel has, and then one that has no name.  An exit probe follows
+ * its entry probe.
+ */
+const struct probe_kind *probe_kinds(void);
+
+/* Its program calls PROBE_SET at one end of a call, but is run at both. */
+bool is_session(const struct probe_kind *kind);
 
 const struct probe_kind *find_probe_kind(const char *name);
 

@@ -53,19 +53,39 @@ void run(struct bpf_program *prog)
 		err(KSFT_FAIL, "BPF_PROG_TEST_RUN of %s", bpf_program__name(prog));
 }
 
-static int function_id(const char *name)
+static const struct btf *kernel_btf(void)
 {
 	static struct btf *btf;
 
 	btf = btf ?: btf__load_vmlinux_btf();
 	if (!btf)
 		err(KSFT_FAIL, "load of the kernel's BTF");
-	return btf__find_by_name_kind(btf, name, BTF_KIND_FUNC);
+	return btf;
+}
+
+static int function_id(const char *name)
+{
+	return btf__find_by_name_kind(kernel_btf(), name, BTF_KIND_FUNC);
 }
 
 bool kernel_has(const char *function)
 {
 	return function_id(function) > 0;
+}
+
+bool kernel_has_attach_type(const char *name)
+{
+	const struct btf *btf = kernel_btf();
+	int id = btf__find_by_name_kind(btf, "bpf_attach_type", BTF_KIND_ENUM);
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	if (!type)
+		errx(KSFT_FAIL, "the kernel's BTF has no enum bpf_attach_type");
+	for (size_t i = 0; i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
+			return true;
+	}
+	return false;
 }
 
 const char *verdict_on_kfunc(enum bpf_prog_type type, const char *kfunc)

@@ -34,8 +34,9 @@ struct bpf_link *attach_to_event(struct bpf_program *prog, int fd);
 /* Run a raw tracepoint program once, in this task. */
 void run(struct bpf_program *prog);
 
-/* Does the kernel have a function of this name, such as a kfunc? */
+/* Does the kernel have a function, such as a kfunc, or an attach type of this name? */
 bool kernel_has(const char *function);
+bool kernel_has_attach_type(const char *name);
 
 /* What loading a program of @type that calls @kfunc writes to the verifier's log. */
 const char *verdict_on_kfunc(enum bpf_prog_type type, const char *kfunc);

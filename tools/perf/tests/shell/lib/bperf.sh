@@ -70,6 +70,17 @@ says() {
 	grep -q -- "$1" "$tmp/err" || fail "no message has \"$1\""
 }
 
+# cannot_use WHY ARGUMENT...: perf has to do without something, and says so.
+cannot_use() {
+	counts 100 "${@:2}" -- bash -c "$(calls 100)"
+	says "$1"
+}
+
+# entries MAP: the key and the value of each, a line apiece, as bpftool takes them.
+entries() {
+	bpftool -j map dump pinned "$1" | grep -o '"key":[^}]*' | tr -s '":,[]' ' ' || true
+}
+
 # Leave a session of these arguments running.
 start_session() {
 	rm -f "$tmp/ready"
@@ -91,8 +102,3 @@ mount -t bpf none /sys/fs/bpf
 tmp=$(mktemp -d)
 touch "$tmp/out" "$tmp/err"
 trap clean_up EXIT
-
-# entries MAP: the key and the value of each, a line apiece, as bpftool takes them.
-entries() {
-	bpftool -j map dump pinned "$1" | grep -o '"key":[^}]*' | tr -s '":,[]' ' ' || true
-}
