@@ -5,7 +5,7 @@
 
 cd "$WORK"
 tests=("${BPERF_TESTS[@]}")
-full || tests=(stat_bperf_{forks,offline_cpu}.sh)
+full || tests=(stat_bperf_{forks,offline_cpu,key_size}.sh)
 run_bperf_tests "${tests[@]}"
 
 passed() {
@@ -17,7 +17,7 @@ test_perf_test_lists_them_by_name() {
 	local test name
 
 	cd "$TREE"
-	expect 0 "$BUILD/bin/perf" test list
+	expect 0 "$BIN/perf" test list
 	for test in "${BPERF_TESTS[@]}"; do
 		name=$(sed -n '3s/^# //p' "$PERF_TESTS/$test")
 		has "$name" '^perf stat --bpf-counters '

@@ -1,15 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # perf record --gate on a kernel that has no gates.
 . "$(dirname "$0")/../lib/gate.sh"
 
-export KERNEL=stock
+use_kernel stock
 "$TOP/scripts/build/kernel.sh" >/dev/null
 
 test_nesting_overlap_and_death() {
 	nesting_overlap_and_death
 	has "$(<nest-task.err)" 'no sample gates. Falling back'
+}
+
+test_a_task_that_preempts_a_uprobe_loses_no_region() {
+	guest "$(jostled user "$DRAW")"
+	none_is_lost user
 }
 
 test_events_that_take_no_filter_are_refused() {

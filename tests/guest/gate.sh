@@ -6,16 +6,19 @@
 . "$(dirname "$0")/../lib/gate.sh"
 
 test_nesting_overlap_and_death_with_2_cpus() {
-	KERNEL=debug SMP=2 nesting_overlap_and_death
+	use_kernel debug
+	SMP=2 nesting_overlap_and_death
 	lacks "$(cat ./*.err)" 'Falling back'
 }
 
 slow_test_nesting_overlap_and_death_with_4_cpus() {
-	KERNEL=debug SMP=4 nesting_overlap_and_death
+	use_kernel debug
+	SMP=4 nesting_overlap_and_death
 }
 
 slow_test_other_targets_and_events() {
-	KERNEL=debug SMP=3,maxcpus=8 guest "echo 0 >/sys/devices/system/cpu/cpu1/online
+	use_kernel debug
+	SMP=3,maxcpus=8 guest "echo 0 >/sys/devices/system/cpu/cpu1/online
 		$(record over "$EVENT $MARKS --gate-scope system -- ./regions handed_over")
 		$(record thread "$EVENT $DRAW --per-thread -- ./regions family")
 		$(record two "-e instructions:u,r01c0:u -c 20000 $DRAW -a -- ./regions family")
@@ -38,7 +41,8 @@ slow_test_in_a_pid_namespace() {
 slow_test_a_kernel_function_and_tracepoints() {
 	local name seen
 
-	KERNEL=debug guest "$(record function "-e instructions -c 10007 --gate vfs_write -- \
+	use_kernel debug
+	guest "$(record function "-e instructions -c 10007 --gate vfs_write -- \
 			./regions writes")
 		$(record tracepoints "-c 10007 --gate-begin syscalls:sys_enter_write \
 			--gate-end ksys_write%return -- ./regions writes")
@@ -55,8 +59,31 @@ slow_test_a_kernel_function_and_tracepoints() {
 }
 
 test_tasks_that_sleep_in_a_function_and_preempt_each_other() {
-	KERNEL=debug guest "$(record sleep "$EVENT --gate hrtimer_nanosleep -- ./regions sleepers")"
+	use_kernel debug
+	guest "$(record sleep "$EVENT --gate hrtimer_nanosleep -- ./regions sleepers")"
 	outcome sleep 0 0 2000 0
+}
+
+test_a_task_that_preempts_a_probe_loses_no_region() {
+	use_kernel debug
+	guest "$(jostled user "$DRAW") $(jostled kernel --gate ksys_write)
+		$(jostled calls --gate-begin syscalls:sys_enter_write --gate-end syscalls:sys_exit_write)"
+
+	none_is_lost user
+	none_is_lost kernel
+	none_is_lost calls
+}
+
+# The samples take a small part of the buffer.
+test_a_precise_event_does_not_wake_perf_for_each_sample() {
+	guest "$(record precise "-e instructions:uP -c 20000 $DRAW -- ./regions family")"
+	outcome precise 400 0 3 0
+	has "$(<precise.err)" 'Woken up [1-5] times'
+}
+
+test_perfs_own_test() {
+	use_kernel debug
+	guest "$TREE/tools/perf/tests/shell/record_gate.sh"
 }
 
 slow_test_close_regions_get_their_share() {

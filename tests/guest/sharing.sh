@@ -85,7 +85,7 @@ slow_test_something_else_at_the_pin() {
 		cmp $kind.before $kind.after
 	done
 	same "$(<contents) $(<counters)" '[] 1 1'
-	has "$(<pins)" '^perf_attr_map_136$'
+	has "$(<pins)" '^perf_attr_map_[0-9]+$'
 	has "$(<pins)" '^mine$'
 }
 
@@ -133,3 +133,7 @@ slow_test_perfs_own_stat_bpf_counters() {
 }
 
 check_all
+
+# The perf of the other base has keys of another size, and writes the events in another way.
+[ "$DEBUG_BASE" = "$BASE" ] ||
+	check "with_the_perf_of_$DEBUG_BASE" shares_with "$(use_kernel debug && echo "$BIN/perf")"

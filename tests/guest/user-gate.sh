@@ -12,7 +12,7 @@ saw() {
 }
 
 sampled() {
-	"$BUILD/bin/perf" script -f -i "$1.data" -F ip,sym >"$1.samples"
+	"$BIN/perf" script -f -i "$1.data" -F ip,sym >"$1.samples"
 	awk '{ print $2 }' "$1.samples"
 }
 

@@ -29,12 +29,14 @@ attach() {
 
 # The function of each sample in a recording.
 functions() {
-	"$BUILD/bin/perf" script -f -i "$1.data" -F ip,sym "${@:2}" 2>/dev/null | awk '{ print $2 }'
+	"$BIN/perf" script -f -i "$1.data" -F ip,sym "${@:2}" >"$1.samples" 2>"$1.script" ||
+		die "perf script cannot read $1.data" "$(<"$1.script")"
+	awk '{ print $2 }' "$1.samples"
 }
 
 # samples NAME FUNCTION
 samples() {
-	functions "$1" | grep -cx "$2" || true
+	functions "$1" | awk -v name="$2" '$0 == name { count++ } END { print count + 0 }'
 }
 
 # about NAME FUNCTION COUNT [PERCENT]: that many samples, give or take 10%.
@@ -53,6 +55,16 @@ outcome() {
 	about "$1" bystander "$3"
 	about "$1" unwanted 0
 	has "$(<"$1.err")" "Gate saw $4 regions \($5 unbalanced, 0 missed\)"
+}
+
+# jostled NAME GATE: a command for the guest, after which none_is_lost NAME must hold.
+jostled() {
+	record "$1" "-e cs -c 1000 ${*:2} -- ./regions jostle"
+}
+
+none_is_lost() {
+	cat "$1.err"
+	has "$(<"$1.err")" 'Gate saw 5000 regions \(0 unbalanced, 0 missed\)'
 }
 
 # share WORKLOAD: prints the gated run's interrupts, in percent of the ungated run's.

@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@
 #define ROUNDS		1000000
 #define SLEEPERS	40
 #define WORKERS		16
+#define JOSTLES		5000
 
 /* Built with -O0, so each function stays one of its own. */
 static void wanted(long rounds)
@@ -303,6 +305,45 @@ static void sleepers(void)
 	run_threads(SLEEPERS, sleep_a_while, NULL);
 }
 
+static int jostles, null_fd;
+
+static void write_a_byte(void)
+{
+	if (write(null_fd, "", 1) != 1)
+		err(1, "/dev/null");
+}
+
+static bool jostle_once(void)
+{
+	if (__sync_fetch_and_add(&jostles, 1) >= JOSTLES)
+		return false;
+
+	draw(write_a_byte);
+	return true;
+}
+
+static void jostle_steadily(void)
+{
+	while (jostle_once())
+		;
+}
+
+static void jostle_urgently(void)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		err(1, "sched_setscheduler");
+	while (jostle_once())
+		usleep(300);
+}
+
+/* One thread preempts the other wherever that can be, and then hits the same probes. */
+static void jostle(void)
+{
+	null_fd = open("/dev/null", O_WRONLY);
+	move_to_cpu(0);
+	run_threads(1, jostle_urgently, jostle_steadily);
+}
+
 /* 5% inside regions of 3/4 of a period. */
 #define SHORT	7500
 
@@ -353,7 +394,7 @@ static const struct {
 	{ "handed_over", handed_over }, { "migrate", migrate }, { "family", family },
 	{ "odd_exits", odd_exits }, { "outside", outside }, { "attached", attached },
 	{ "writes", writes }, { "sleepers", sleepers }, { "close_frames", close_frames },
-	{ "distant_frames", distant_frames }, { }
+	{ "distant_frames", distant_frames }, { "jostle", jostle }, { }
 };
 
 int main(int argc, char **argv)
