@@ -21,8 +21,8 @@ check_out() {
 
 # Unoptimised and with little that is optional, as it is built for every checkout.
 # 6.12.122's jitdump.c lacks the header of strlcpy(), which Debian 12's glibc needs.
-# DEBUG=1 turns assertions on.  maps.c's would abort a recording, as the kernel reports BPF
-# trampolines that overlap the programs after them.
+# DEBUG=1 turns assertions on.  maps.c's would abort a recording, as an unpatched kernel
+# reports BPF trampolines that overlap the programs after them.
 build() {
 	[ -z "$commit" ] || check_out
 	mkdir -p "$out/util/bpf_skel" "$BIN"
