@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Run pmu_bench on the stock and release kernels, and print them side by side.
-# Leaves the raw figures, the table, the JSON and a chart in build/bench.
+# Leaves the raw figures, the table, the JSON and a chart in build/bench, or for the
+# newest base in build/bench-VERSION.
 . "$(dirname "$0")/../lib.sh"
 
-out=$BUILD/bench
+out=$BUILD/bench$SUFFIX
 case ${JSON:-0} in
 0) shown=table.txt ;;
 1) shown=bench.json ;;
@@ -52,8 +53,8 @@ unpatched=$("$TOP/scripts/build/perf.sh" base)
 rm -rf "$out.new"
 mkdir -p "$out.new"
 for kernel in stock release; do
-	step "bench-$kernel" "Measuring the $kernel kernel" measure_all $kernel
-	cat "$BUILD/logs/bench-$kernel.log" >&2
+	step "bench-$kernel$SUFFIX" "Measuring the $kernel kernel of $BASE" measure_all $kernel
+	cat "$BUILD/logs/bench-$kernel$SUFFIX.log" >&2
 done
 "$TOP/scripts/bench/report.py" "$out.new" "${ACCEL:-tcg}"
 rm -rf "$out"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # Random map operations and helper calls give the same results on stock and on ours,
 # but for the one difference that the manual has: user space can look a slot up.
 # shellcheck disable=SC2016 # the guest expands its own commands

@@ -9,7 +9,7 @@ build_names() {
 
 	obj=$(kernel_dir release)
 	cp -r "$TOP/tests/guest/workloads/names" .
-	kbuild "${obj%/obj/*}/linux" "$obj" -s M="$WORK/names" modules
+	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" -s M="$WORK/names" modules
 	cp names/names.ko .
 }
 
@@ -115,7 +115,7 @@ test_what_the_probes_call_is_left_out() {
 	ended rcu 0 'can crash the kernel:[a-z_ ]* rcu_read_lock_any_held '
 	holds rcu.json 'any(.calls > 0) and all(.function | test("read_lock.*held") | not)'
 	ended more 0 'can crash the kernel:[a-z_ ]* preempt_count_add ' ' __switch_to '
-	ended few 0 'can crash the kernel:'
+	ended few 0 'can crash the kernel:[a-z_ ]* rcu_read_unlock_special '
 	holds few.json 'f("vfs_read").calls > 0'
 	ended named 1 'rcu_read_lock_any_held cannot be probed: a probe there can crash'
 }

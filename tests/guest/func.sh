@@ -48,6 +48,11 @@ test_a_call_is_charged_only_while_its_task_runs() {
 		.events.cs.min >= 1 and .events."instructions:k".min < 200000'
 }
 
+test_a_waking_task_preempts_no_probe() {
+	KERNEL=debug preempted_probes
+	holds preempted.json ".[0] | .calls == $(<made) and .lost == 0 and .unfinished == 0"
+}
+
 slow_test_200_blocked_threads() {
 	KERNEL=debug blocked_threads
 }

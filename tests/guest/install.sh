@@ -34,7 +34,7 @@ test_deb() {
 	package=$(make -s -f "$TOP/Makefile" deb)
 	has "$(dpkg-deb --field "$package" Depends)" 'libdw1.*libelf1'
 	same "bpfpmu $(dpkg-deb --field "$package" Version | cut -d + -f 1)" \
-		"$("$BUILD/bin/bpfpmu" --version | sed -n 1p)"
+		"$("$BIN/bpfpmu" --version | sed -n 1p)"
 	expect 0 dpkg-deb --contents "$package"
 	has "$out" '^-rwxr-xr-x root/root .* \./usr/sbin/bpfpmu$'
 	has "$out" ' \./usr/share/bash-completion/completions/bpfpmu$'

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # Linux's own tests of all that the series touches, unmodified, on stock and on ours.
 # Nothing that passes on stock may fail on ours.  The table is build/tests/linux-tests/table.
 # shellcheck disable=SC2016 # the guest expands its own commands
@@ -98,7 +99,7 @@ no_worse() {
 check "test_progs builds" build_test_progs "${prog_tests[@]}" get_branch_snapshot
 check "the others build" build_others
 check "they run on stock" run_all stock "$unpatched"
-check "they run on ours" run_all release "$BUILD/bin/perf"
+check "they run on ours" run_all release "$BIN/perf"
 
 printf '%-58s %-5s %s\n' "" stock ours >table
 while read -r test; do

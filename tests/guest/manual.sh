@@ -75,7 +75,7 @@ build_own_program() {
 
 build_recipes() {
 	make -C "$recipes" OUTPUT="$WORK/mine" BLOCKS="$WORK/blocks" CC="ccache gcc" CLANG="$CLANG" \
-		BPF_TOOLS="$BUILD/programs/bpf-tools" BPFTOOL="$BUILD/bin/bpftool" \
+		BPF_TOOLS="$PROGRAMS/bpf-tools" BPFTOOL="$BIN/bpftool" \
 		EXTRA_WARNINGS=-Werror
 }
 
@@ -196,7 +196,7 @@ test_each_page_has_the_options_that_its_command_takes() {
 
 	for command in func why stat; do
 		diff <(sed -n '/^OPTIONS$/,/^[A-Z][A-Z ]*$/p' "$man_pages"/bpfpmu{,-$command}.rst |
-			grep '^-' | options_in) <("$BUILD/bin/bpfpmu" $command --help 2>&1 | options_in)
+			grep '^-' | options_in) <("$BIN/bpfpmu" $command --help 2>&1 | options_in)
 	done
 }
 

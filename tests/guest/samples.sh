@@ -96,7 +96,7 @@ test_without_a_pmu() {
 
 slow_test_without_root() {
 	# The checkout may be in a directory that only root can enter.
-	each_fails "cp $BUILD/bin/\$sample /run; PATH=/run:\$PATH \
+	each_fails "cp $BIN/\$sample /run; PATH=/run:\$PATH \
 		setpriv --reuid=65534 --inh-caps=-all" 'Run this as root'
 }
 

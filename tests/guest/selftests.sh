@@ -4,15 +4,22 @@
 # The series' kselftests.
 . "$(dirname "$0")/../lib/suite.sh"
 
-mapfile -t programs < <(cd "$BUILD/programs/selftests" && printf '%s\n' *_test)
+all_on_the_debug_kernel() (
+	use_kernel debug
+	mapfile -t programs < <(cd "$PROGRAMS/selftests" && printf '%s\n' *_test)
+	TIMEOUT=1200 kselftests "${programs[@]}"
+)
 
 echo "# the debug kernel"
-KERNEL=debug TIMEOUT=1200 kselftests "${programs[@]}"
+all_on_the_debug_kernel
 
 # Some of the inline paths exist only without lockdep.
 echo "# the release kernel"
 kselftests read_test short_test batch_test snapshot_test \
 	"hold_test -t refuses_nested_probes -t nmi_in_a_hold_is_refused"
+
+echo "# the release kernel, with full preemption"
+APPEND=preempt=full kselftests preempt_test
 
 full || exit 0
 

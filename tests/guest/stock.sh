@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # "make bench": the release kernel against the stock one.
 . "$(dirname "$0")/../lib/suite.sh"
 
 JSON=1 "$TOP/scripts/bench/run.sh" >"$WORK/bench.json"
-sed 's/^/# /' "$BUILD/bench/table.txt"
+sed 's/^/# /' "$BUILD/bench$SUFFIX/table.txt"
 
 # holds UNIT NAMES CONDITION: in jq, for each figure whose name matches.
 holds() {
@@ -26,7 +27,7 @@ holds instructions_added_per_switch 'all_cpus_.*' '.ours < .stock'
 holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
 
 test_the_manuals_chart_is_current() {
-	cmp "$BUILD/bench/chart.svg" "$TOP/Documentation/figures.svg"
+	cmp "$BUILD/bench$SUFFIX/chart.svg" "$TOP/Documentation/figures$SUFFIX.svg"
 }
 
 test_the_samples_run_or_say_why_not() {

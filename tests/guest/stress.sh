@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # Every call from every context, while events, maps, probes, CPUs and tasks come and go.
 # STRESS_SECONDS and STRESS_SEED change the run.
 # shellcheck disable=SC2016 # the guest expands its own commands

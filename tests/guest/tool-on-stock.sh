@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
+# Bases: both
 # bpfpmu on a kernel without the series.
 . "$(dirname "$0")/../lib/func.sh"
 # shellcheck source=../lib/why.sh
@@ -21,9 +22,16 @@ test_three_exits() {
 	three_exits alone.json
 }
 
+test_calls_that_preemption_hides_are_lost_and_explained() {
+	preempted_probes
+	holds preempted.json ".[0] | .lost > 0 and .calls + .lost == $(<made) and .unfinished == 0"
+	has "$(<preempted.err)" 'while another task is preempted'
+}
+
 test_check_names_what_is_lacking() {
 	expect 0 guest 'bpfpmu check'
 	has "$out" '^lacking snapshots as of the probe'
+	has "$out" '^lacking probes that are not preempted'
 	has "$out" 'Apply the bpf-pmu patches'
 }
 

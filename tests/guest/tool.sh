@@ -138,7 +138,7 @@ test_cgroup_v1() {
 }
 
 test_version() {
-	expect 0 "$BUILD/bin/bpfpmu" --version
+	expect 0 "$BIN/bpfpmu" --version
 	has "$out" '^bpfpmu [0-9]+\.[0-9]+$'
 	has "$out" '^using libbpf v[0-9.]+ and elfutils [0-9.]+$'
 }
@@ -272,8 +272,8 @@ test_manual_and_completion_have_every_option() {
 	for command in func why stat check; do
 		# shellcheck disable=SC2034 # the completion reads them
 		COMP_WORDS=(bpfpmu "$command" --) COMP_CWORD=2
-		_bpfpmu "$BUILD/bin/bpfpmu" -- "$command"
-		for option in $("$BUILD/bin/bpfpmu" $command --help | grep -o -- ' --[a-z-]\+ '); do
+		_bpfpmu "$BIN/bpfpmu" -- "$command"
+		for option in $("$BIN/bpfpmu" $command --help | grep -o -- ' --[a-z-]\+ '); do
 			has "${COMPREPLY[*]}" "$option( |$)"
 			has "$(cat "$tool"/Documentation/bpfpmu{,-$command}.rst)" "$option"
 		done

@@ -5,8 +5,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/suite.sh"
 
 SELFTESTS=$TREE/tools/testing/selftests/bpf
-bpftool=$BUILD/bin/bpftool
-includes=(-I"$WORK" -I"$SELFTESTS" -I"$BUILD/programs/bpf-tools/include")
+bpftool=$BIN/bpftool
+includes=(-I"$WORK" -I"$SELFTESTS" -I"$PROGRAMS/bpf-tools/include")
 uapi=-I$TREE/tools/include/uapi
 cd "$WORK"
 
@@ -14,7 +14,7 @@ cd "$WORK"
 link_test() {
 	ccache gcc -O0 -D_GNU_SOURCE= "${includes[@]}" -I"$TREE/tools/lib" -I"$TREE/tools/include" \
 		"$uapi" "${@:2}" "$SELFTESTS"/{cap,testing}_helpers.c \
-		"$BUILD/programs/bpf-tools/libbpf/libbpf.a" -lelf -lz -pthread -o "$1"
+		"$PROGRAMS/bpf-tools/libbpf/libbpf.a" -lelf -lz -pthread -o "$1"
 }
 
 # Each object and skeleton that the source of a test names.
@@ -24,7 +24,7 @@ build_bpf_programs() {
 	grep -ohE '\w+\.(l?skel\.h|bpf\.o)' "$@" | sort -u | while read -r file; do
 		name=${file%%.*}
 		"$CLANG" -g -O2 --target=bpf -mcpu=v3 -D__TARGET_ARCH_x86 "${includes[@]}" "$uapi" \
-			-Wno-compare-distinct-pointer-types \
+			-fms-extensions -Wno-microsoft-anon-tag -Wno-compare-distinct-pointer-types \
 			-idirafter "/usr/include/$(gcc -print-multiarch)" \
 			-c "$SELFTESTS/progs/$name.c" -o "$name.bpf.o"
 		case $file in
@@ -32,6 +32,17 @@ build_bpf_programs() {
 		*.lskel.h) "$bpftool" gen skeleton -L "$name.bpf.o" name "${name}_lskel" >"$file" ;;
 		esac
 	done
+}
+
+# 7.3's test_progs starts by adding a key for signed programs, and stops if it cannot.  Our kernels
+# have no keyrings, and these tests run as well unsigned.
+do_without_signatures() {
+	cat >verification_cert.h <<-EOF
+		static const unsigned char test_progs_verification_cert[1];
+		static const unsigned int test_progs_verification_cert_len;
+		#undef __NR_add_key
+		#define __NR_add_key __NR_getpid
+	EOF
 }
 
 # build_test_progs FILE...: of prog_tests/, without the suffix.
@@ -44,8 +55,10 @@ build_test_progs() {
 
 	mkdir prog_tests
 	sed -nE 's/^void (serial_)?test_(\w+)\(.*/DEFINE_TEST(\2)/p' "${files[@]}" >prog_tests/tests.h
+	do_without_signatures
+	# Only 7.3 has the last, hence the glob.
 	link_test test_progs "$SELFTESTS"/{test_progs,{cgroup,trace,network}_helpers,json_writer}.c \
-		"${files[@]}"
+		"$SELFTESTS"/sysctl_helpers.[c] "${files[@]}"
 }
 
 # build_testmod KERNEL
@@ -53,7 +66,7 @@ build_testmod() {
 	local obj
 
 	obj=$(kernel_dir "$1")
-	cp -r "$SELFTESTS/bpf_testmod" "$1"
-	kbuild "${obj%/obj/*}/linux" "$obj" M="$WORK/$1" modules
+	cp -r "$(dirname "$SELFTESTS"/*/bpf_testmod.c)" "$1"
+	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" M="$WORK/$1" MODULES=bpf_testmod.ko modules
 	cp "$1/bpf_testmod.ko" .
 }

@@ -51,3 +51,9 @@ blocked_threads() {
 	holds few.json 'all(.calls == 200 and .lost == 0)'
 	holds many.json 'length > 16 and (f("__x64_sys_read") | .calls + .lost == 200)'
 }
+
+# Leaves preempted.json and preempted.err, and in "made" the number of calls that there were.
+preempted_probes() {
+	APPEND=preempt=full guest "$(func preempted '-e instructions __x64_sys_umask' \
+		'./subject preempted 300 >made')"
+}

@@ -10,13 +10,12 @@ cd "$WORK"
 		"$TOP/tests/guest/workloads/subject.c" \
 		-o subject
 
-build_module() {
-	local obj
-
+build_module() (
+	use_kernel "$1"
 	obj=$(kernel_dir "$1")
 	cp -r "$TOP/tests/guest/workloads/module" "$1"
-	kbuild "${obj%/obj/*}/linux" "$obj" -s M="$WORK/$1" modules
-}
+	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" -s M="$WORK/$1" modules
+)
 
 # Run commands in a guest with the module, which "scenario NAME NUMBER" drives.
 with_module() {

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -101,6 +102,34 @@ static void jostled(long calls)
 	pthread_create(&thread, NULL, bounce, (void *)(long)gettid());
 	while (calls--)
 		user_spin(10000000);
+}
+
+static void *wake_and_call(void *calls)
+{
+	for (; *(long *)calls > 0; __atomic_sub_fetch((long *)calls, 1, __ATOMIC_RELAXED)) {
+		usleep(1000);
+		umask(022);
+	}
+	return NULL;
+}
+
+/* Call umask(2) until a real-time thread on this CPU has done so @calls times.  Prints the sum. */
+static void preempted(long calls)
+{
+	long left = calls;
+	pthread_t thread;
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(sched_getcpu(), &set);
+	if (sched_setaffinity(0, sizeof(set), &set) ||
+	    pthread_create(&thread, NULL, wake_and_call, &left) ||
+	    pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ 1 }))
+		errx(1, "cannot start a real-time thread");
+
+	for (; __atomic_load_n(&left, __ATOMIC_RELAXED); calls++)
+		umask(022);
+	printf("%ld\n", calls);
 }
 
 static int pipe_fds[2];
@@ -200,7 +229,8 @@ static void failures(long rounds)
 static const struct workload workloads[] = {
 	{ "known", known }, { "family", family }, { "attached", attached },
 	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
-	{ "memory", memory }, { "hog", hog }, { "failures", failures }, { }
+	{ "memory", memory }, { "hog", hog }, { "failures", failures },
+	{ "preempted", preempted }, { }
 };
 
 int main(int argc, char **argv)
