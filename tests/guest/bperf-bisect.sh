@@ -17,12 +17,12 @@ use_perf() {
 	ln -sf "$path" perf
 }
 
-# ends_with COMMIT TEST STATUSES
+# ends_with COMMIT TEST STATUS
 ends_with() {
 	use_perf "$1"
 	run_bperf_tests "$2"
 	cat "$2.out"
-	has "$(<"$2.status")" "^($3)$"
+	same "$(<"$2.status")" "$3"
 }
 
 # It finds only a leader that has its very key, which 7.3's perf writes in another way.
@@ -45,10 +45,12 @@ for commit in $(linux_git rev-list --reverse base..HEAD -- '*/stat_bperf_*'); do
 	for test in $(linux_git diff --name-only --diff-filter=A "$commit^" "$commit" |
 		grep -o 'stat_bperf_.*'); do
 		[[ $test =~ ${TESTS:-} ]] || continue
+		# Only one fault is a wait for ever.
+		[ "$test" = stat_bperf_locked.sh ] && failure=124 || failure=1
 
 		# These guard what the newest Linux has mended, and the backport mends first.
 		if [[ $(linux_git log -1 --format=%s "$commit") != "perf test:"* ]]; then
-			check "$test fails without its fix" ends_with "$commit^" "$test" "1|124"
+			check "$test fails without its fix" ends_with "$commit^" "$test" $failure
 		elif [ "$BASE" != "$NEWEST" ]; then
 			check "$test fails without its fix" ends_with base "$test" 1
 		fi
