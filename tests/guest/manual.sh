@@ -113,6 +113,8 @@ test_the_snapshot_falls_back_on_an_unpatched_kernel() {
 # In a copy of the checkout.  Its Linux has only the files that the series changes, which
 # spares a minute of unpacking.
 test_changing_the_series() {
+	set_base "$NEWEST"
+	"$TOP/scripts/series/tree.sh"
 	local -x LINUX=$WORK/linux GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.invalid
 	local -x GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@example.invalid
 
@@ -121,6 +123,10 @@ test_changing_the_series() {
 		xargs git -C "$TREE" archive base Makefile .gitattributes | tar -x -C linux
 	tar -c -C "$TOP" --anchored --exclude=./build --exclude=./.git . | tar -x -C checkout
 	cd checkout
+	# An edit to one of our files leaves old line numbers in the patches.
+	scripts/series/tree.sh
+	scripts/series/save.sh
+	unset BASE
 	git init -q
 	git add -A
 	git commit -q -m copy

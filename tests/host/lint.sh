@@ -4,7 +4,7 @@
 # patches, and user space is always built with -Wall -Wextra -Werror.
 . "$(dirname "$0")/../lib/suite.sh"
 
-# Our files are written for the newest base, which is the debug kernel's unless BASE says otherwise.
+# Our files are written for the newest base.  That is the debug kernel's, unless BASE is given.
 use_kernel debug
 shopt -s globstar
 cd "$TOP"

@@ -6,11 +6,17 @@
 mapfile -t topics <"$TOP/patches/topics"
 declare -A checked
 
-# All of Linux, though only the files that git am asks for are written.
+# Pristine Linux, as far as the mail names its files.  With the rest, git am is ten times as slow.
 clone() {
-	plain_git clone -q --shared --no-checkout "$TREE" "$WORK/linux-$BASE"
+	local paths
+
+	plain_git init -q "$WORK/linux-$BASE"
 	cd "$WORK/linux-$BASE"
-	plain_git sparse-checkout set --sparse-index
+	echo "$TREE/.git/objects" >.git/objects/info/alternates
+	mapfile -t paths < <(grep -rh '^diff --git ' "$MAIL" | sed 's|.* b/||' | sort -u)
+	linux_git ls-tree base -- "${paths[@]}" | plain_git update-index --index-info
+	plain_git -c user.name=test -c user.email=test@example.invalid commit -qm Linux
+	plain_git tag base
 }
 
 # apply PATCH...: to pristine Linux.
@@ -26,11 +32,11 @@ subject_of() {
 
 test_git_am_gives_the_tested_tree() {
 	apply "$MAIL"/*.patch
-	same "$(plain_git rev-parse 'HEAD^{tree}')" "$(linux_git rev-parse 'HEAD^{tree}')"
+	same "$(plain_git diff-tree -r base HEAD)" "$(linux_git diff-tree -r base HEAD)"
 }
 
 test_the_holds_can_be_left_off() {
-	local holds patch patches=()
+	local files holds patch patches=()
 
 	holds=$(sed -sn '2s/^Subject: //p' "$TOP"/patches/holds/*.patch)
 	for patch in "$MAIL"/*.patch; do

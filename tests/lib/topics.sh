@@ -19,8 +19,8 @@ needed_by() {
 	sed -n '/^The series applies to /,/^[A-Z]/s/^  \([a-z0-9-]*\): ".*/\1/p' "$MAIL/$1"/0000-*
 }
 
-# apply_topic TOPIC: to pristine Linux and what its letter names, in the clone of the tree that
-# is the current directory.  A tag keeps each result, as most topics begin alike.
+# apply_topic TOPIC: to pristine Linux and what its letter names, in the repository that is
+# the current directory.  A tag keeps each result, as most topics begin alike.
 apply_topic() {
 	local topic from=base
 
