@@ -32,6 +32,10 @@ OTHER_TOOLS = {
     "with_32_sessions": "plain perf stat",
 }
 
+# The kinds of probe in the chart.  The table has the variants of these too.
+CHARTED = ("fentry", "fexit", "kprobe", "kretprobe", "kprobe_multi",
+           "kretprobe_multi", "raw_tracepoint", "tracepoint")
+
 Figures = dict[tuple[str, str], int]
 
 
@@ -144,9 +148,8 @@ def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
 
     chart = Chart(f"{source} With {BOOTS['off']}.")
     chart.panel("LBR entries wasted per snapshot", {
-        name.removeprefix("snapshot_"):
-        bars(unit, name, name.replace("snapshot_", "at_probe_"))
-        for unit, name in stock if unit == "wasted_entries"})
+        kind: bars("wasted_entries", f"snapshot_{kind}", f"at_probe_{kind}")
+        for kind in CHARTED})
     chart.panel("Instructions per read", {
         "one count": bars("instructions", "read"),
         "one count with times": bars("instructions", "read_value"),

@@ -33,28 +33,53 @@ measure default "" waste
 measure thunks indirect_target_selection=force waste
 
 at_most off instructions read=24 read_of_1024_slots=24 read_current_cpu=26 \
-	read_variable_slot=36 read_value=133 batch_of_4=286 snapshot=3141 \
-	pair_fentry=143 pair_kprobe=380 pair_kprobe_multi=327 \
-	gate_pair_for_map=45 gate_pair_for_slot=73
+	read_variable_slot=36 snapshot=3141 gate_pair_for_map=45 gate_pair_for_slot=73
 at_most off msr_accesses read=0 batch_of_4=0 snapshot=101 held_fexit=4 empty_fexit=0
 # These two depend on the host's speed.
 within off interrupts_per_1000_periods filter 900 1100
 within off interrupts_per_1000_periods gate 5 99
 
-at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
-	snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
-	at_probe_{fentry,kprobe,kprobe_multi}=1 at_probe_{fexit,kretprobe,kretprobe_multi}=0 \
-	at_probe_raw_tracepoint=4
-for boot in default thunks; do
-	at_most $boot wasted_entries at_probe_{fentry,fexit,k{,ret}probe{,_multi}}=1 \
-		at_probe_raw_tracepoint=4
-done
+entries=(fentry kprobe{,_multi,_session})
+returns=(fexit kretprobe{,_multi} kprobe_session_return)
 
-# A probe that uses none of the series.  stock.sh compares these with stock's.
-at_most off instructions empty_{fentry=115,fexit=176,kprobe=356,kretprobe=638} \
-	empty_{kprobe_multi=256,kretprobe_multi=535,raw_tracepoint=81,tracepoint=344}
-at_most off taken_branches empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55} \
-	empty_{kprobe_multi=17,kretprobe_multi=42,raw_tracepoint=9,tracepoint=25}
+# An empty probe uses none of the series.  stock.sh compares those with stock's.
+if [ "$BASE" = "$OLDER" ]; then
+	at_most off instructions read_value=133 batch_of_4=286 \
+		pair_{fentry=143,kprobe=380,kprobe_multi=327} \
+		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=688} \
+		empty_{kprobe_multi=256,kretprobe_multi=535,raw_tracepoint=81,tracepoint=344}
+	at_most off taken_branches \
+		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55,kprobe_session=54} \
+		empty_{kprobe_multi=17,kretprobe_multi=42,raw_tracepoint=9,tracepoint=25}
+	at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
+		snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
+		snapshot_kprobe_session{=15,_return=14}
+else
+	entries+=(fentry_multi fsession{,_multi})
+	returns+=(fexit_multi fsession{,_multi}_return)
+	at_most off instructions read_value=139 batch_of_4=296 \
+		pair_{fentry{,_multi}=125,kprobe=346,kprobe_multi=411} \
+		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \
+		empty_{kprobe=322,kretprobe=611,kprobe_session=854} \
+		empty_{kprobe_multi=252,kretprobe_multi=719,raw_tracepoint=116,tracepoint=314}
+	at_most off taken_branches \
+		empty_{fentry{,_multi}=10,fexit{,_multi}=21,fsession{,_multi}=29} \
+		empty_{kprobe=22,kretprobe=51,kprobe_session=57} \
+		empty_{kprobe_multi=17,kretprobe_multi=48,raw_tracepoint=11,tracepoint=21}
+	at_most off wasted_entries snapshot_{fentry{,_multi}=5,fexit{,_multi}=4,k{,ret}probe=12} \
+		snapshot_{kprobe_multi=10,kretprobe_multi=18,raw_tracepoint=5,tracepoint=14} \
+		snapshot_{kprobe_session{=19,_return=20},fsession{,_multi}{=10,_return=5}}
+fi
+
+for kind in "${entries[@]}" "${returns[@]}"; do
+	[[ " ${entries[*]} " = *" $kind "* ]] && waste=1 || waste=0
+	at_most off wasted_entries "at_probe_$kind=$waste"
+	at_most default wasted_entries "at_probe_$kind=1"
+	at_most thunks wasted_entries "at_probe_$kind=1"
+done
+for boot in off default thunks; do
+	at_most $boot wasted_entries at_probe_raw_tracepoint=4
+done
 
 # This time is the host's, so it needs one that is otherwise idle.
 full || exit 0

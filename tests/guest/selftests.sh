@@ -4,10 +4,17 @@
 # The series' kselftests.
 . "$(dirname "$0")/../lib/suite.sh"
 
+# These kinds of probe share their holds with others, so most of their tests are for a full run.
+variants=(kprobe_session{,_return} fsession{,_multi}{,_return} f{entry,exit}_multi)
+
 all_on_the_debug_kernel() (
 	use_kernel debug
-	mapfile -t programs < <(cd "$PROGRAMS/selftests" && printf '%s\n' *_test)
-	TIMEOUT=1200 kselftests "${programs[@]}"
+	cd "$PROGRAMS/selftests"
+	programs=(*_test)
+	cd "$TOP"
+	full || programs=("${programs[@]/#hold_test/hold_test ${variants[*]/#/-V }}"
+		"hold_test -t loses_nothing_to_its_program")
+	TIMEOUT=1800 kselftests "${programs[@]}"
 )
 
 echo "# the debug kernel"

@@ -43,6 +43,8 @@ do_without_signatures() {
 		#undef __NR_add_key
 		#define __NR_add_key __NR_getpid
 	EOF
+	# Some tests fill in this field, which only a signed skeleton has.
+	find . -maxdepth 1 -name '*.lskel.h' -exec sed -i '0,/^};/s//\tint keyring_id;\n&/' {} +
 }
 
 # build_test_progs FILE...: of prog_tests/, without the suffix.
