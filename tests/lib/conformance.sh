@@ -58,6 +58,8 @@ build_test_progs() {
 	mkdir prog_tests
 	sed -nE 's/^void (serial_)?test_(\w+)\(.*/DEFINE_TEST(\2)/p' "${files[@]}" >prog_tests/tests.h
 	do_without_signatures
+	! grep -q RUN_TESTS "${files[@]}" ||
+		files+=("$SELFTESTS"/{test_loader,disasm,{disasm,jit_disasm,unpriv}_helpers}.c)
 	# Only 7.3 has the last, hence the glob.
 	link_test test_progs "$SELFTESTS"/{test_progs,{cgroup,trace,network}_helpers,json_writer}.c \
 		"$SELFTESTS"/sysctl_helpers.[c] "${files[@]}"
