@@ -215,14 +215,14 @@ test_headline_figures_agree() {
 	local figures=$TOP/Documentation/figures.rst wanted file
 
 	wanted=$(numbers "$(grep -E '^..bpf_perf_event_read(.., of a constant|_value.. )' "$figures"
-		grep -E '^(fexit|kretprobe) +[0-9]+, ' "$figures" | cut -c 17-35)")
-	same "$(wc -w <<<"$wanted")" 10
+		grep -E '^(fexit|kretprobe) +[0-9]+, ' "$figures" | sort -sk 1,1 | cut -c 17-35)")
+	same "$(wc -w <<<"$wanted")" 20
 	for file in README.rst patches/cover-letter; do
 		same "$(numbers "$(grep -iE '^ *(instructions per|LBR entries wasted).*  [0-9]+$' \
 			"$TOP/$file")")" "$wanted"
 	done
 	same "$(numbers "$(grep -oE '>[0-9]+ wasted' "$TOP/Documentation/lbr.svg")")" \
-		"$(cut -d ' ' -f 5-7 <<<"$wanted")"
+		"$(cut -d ' ' -f 9-11 <<<"$wanted")"
 }
 
 test_the_comparison_notices_a_stale_page() {
