@@ -9,7 +9,7 @@ tests=(get_branch_snapshot pe_preserve_elems perf_buffer)
 # code after get_branch_snapshot's loop, and the interrupt's branches would fill the LBR.
 passes() {
 	ACCEL=icount expect 0 guest "./test_progs -a $1 2>&1"
-	has "$out" '^Summary: 1/0 PASSED, 0 SKIPPED, 0 FAILED$'
+	has "$out" '^Summary: 1/0 PASSED, 0 SKIPPED, 0(/0)? FAILED$'
 }
 
 with_mitigations() {

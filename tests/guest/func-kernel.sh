@@ -105,7 +105,7 @@ slow_test_functions_that_never_return_on_debians_kernels() {
 inside_unsafe() {
 	measure rcu 'rcu_*' -- ./subject calls 3
 	measure more '*preempt*' '*migrate_*' '__rcu_*' '__switch_*' '*_held' -- sleep 0.1
-	measure few 'rcu_read_*' vfs_read -- cat /proc/version
+	measure few '[rv][cf][us]_read*' -- cat /proc/version
 	measure named rcu_read_lock_any_held -- true
 }
 
@@ -115,9 +115,19 @@ test_what_the_probes_call_is_left_out() {
 	ended rcu 0 'can crash the kernel:[a-z_ ]* rcu_read_lock_any_held '
 	holds rcu.json 'any(.calls > 0) and all(.function | test("read_lock.*held") | not)'
 	ended more 0 'can crash the kernel:[a-z_ ]* preempt_count_add ' ' __switch_to '
-	ended few 0 'can crash the kernel:[a-z_ ]* rcu_read_unlock_special '
+	ended few 0 'can crash the kernel:'
 	holds few.json 'f("vfs_read").calls > 0'
 	ended named 1 'rcu_read_lock_any_held cannot be probed: a probe there can crash'
+}
+
+# The debug kernel has this one inlined.
+inside_unlock() {
+	measure unlock rcu_read_unlock_special -- true
+}
+
+test_what_a_trampoline_calls_at_its_unlock_is_refused() {
+	guest "$(script_of inside_unlock measure)"
+	ended unlock 1 'rcu_read_unlock_special cannot be probed: a probe there can crash'
 }
 
 # Every function, as many at a time as fit.
