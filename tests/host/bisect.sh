@@ -34,7 +34,7 @@ builds() {
 	kbuild "$source" "$obj" -s olddefconfig
 	mapfile -t objects < <(plain_git -C "$source" diff --name-only base HEAD -- arch kernel |
 		sed -n 's/\.[cS]$/.o/p' | only_configured)
-	expect 0 kbuild "$source" "$obj" -s "${objects[@]}"
+	expect 0 kbuild "$source" "$obj" -s KCFLAGS=-g0 "${objects[@]}"
 	lacks "$err" 'warning:'
 
 	cd "$obj"
@@ -58,13 +58,13 @@ topic_builds() {
 		linux_git fetch -q --no-tags "$source" HEAD
 		"$TOP/scripts/build/perf.sh" "$(linux_git rev-parse FETCH_HEAD)"
 	fi
-	rm -rf "$out"
+	rm -rf "$out"/{samples,tools}
 	for dir in samples/bpf/pmu tools/bpf/bpfpmu tools/testing/selftests/bpf_pmu; do
 		touches "$1" $dir || continue
 		mkdir -p "$out/$dir"
 		make -C $dir -j"$JOBS" CC="$GUEST_CC" HOSTCC="ccache gcc" CLANG="$CLANG" \
 			BPFTOOL="$("$TOP/scripts/build/bpftool.sh")" BPF_TOOLS="$out/bpf-tools" \
-			EXTRA_WARNINGS=-Werror O="$out/$dir" OUTPUT="$out/$dir/"
+			EXTRA_WARNINGS=-Werror O="$out/$dir" OUTPUT="$out/$dir"
 	done
 }
 
