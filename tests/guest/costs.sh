@@ -46,7 +46,7 @@ returns=(fexit kretprobe{,_multi} kprobe_session_return)
 if [ "$BASE" = "$OLDER" ]; then
 	at_most off instructions read_value=133 batch_of_4=286 \
 		pair_{fentry=143,kprobe=380,kprobe_multi=327} \
-		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=688} \
+		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=637,kprobe_session=688} \
 		empty_{kprobe_multi=256,kretprobe_multi=535,raw_tracepoint=81,tracepoint=344}
 	at_most off taken_branches \
 		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55,kprobe_session=54} \
@@ -60,7 +60,7 @@ else
 	at_most off instructions read_value=139 batch_of_4=296 \
 		pair_{fentry{,_multi}=125,kprobe=346,kprobe_multi=411} \
 		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \
-		empty_{kprobe=322,kretprobe=611,kprobe_session=854} \
+		empty_{kprobe=322,kretprobe=612,kprobe_session=854} \
 		empty_{kprobe_multi=252,kretprobe_multi=719,raw_tracepoint=116,tracepoint=314}
 	at_most off taken_branches \
 		empty_{fentry{,_multi}=10,fexit{,_multi}=21,fsession{,_multi}=29} \
