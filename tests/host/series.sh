@@ -51,6 +51,16 @@ test_the_holds_can_be_left_off() {
 	lacks "$(cat "$TOP"/patches/*/cover-letter)" '^Depends:.* holds( |$)'
 }
 
+test_the_inlined_lookup_can_be_left_off() {
+	local patch patches=()
+
+	for patch in "$MAIL"/*.patch; do
+		[[ $(subject_of "$patch") =~ [Ii]nline[d ].*slot\ lookup ]] || patches+=("$patch")
+	done
+	same $((${#patches[@]} + 2)) "$(printf '%s\n' "$MAIL"/*.patch | wc -l)"
+	apply "${patches[@]}"
+}
+
 test_each_cover_letter_is_filled_in() {
 	local letter
 
