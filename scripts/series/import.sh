@@ -84,6 +84,8 @@ create_tree() {
 	rm -rf "$scratch"
 }
 
+[[ -z ${LINUX:-} || -e $LINUX ]] || die "there is no Linux source at $LINUX" "$remedy"
+
 lock_build
 if [[ ! -e $TREE && ! -L $TREE ]]; then
 	import=create_tree
@@ -95,7 +97,6 @@ else
 fi
 
 source=${LINUX:-$("$TOP/scripts/series/fetch.sh")}
-[ -e "$source" ] || die "there is no Linux source at $source" "$remedy"
 source=$(realpath -- "$source")
 [[ -z ${LINUX:-} || $source/ != "$BUILD"/* ]] ||
 	die "LINUX=$source is inside build/" "Name a source of your own."

@@ -50,7 +50,7 @@ for commit in $(linux_git rev-list --reverse base..HEAD -- '*/stat_bperf_*'); do
 
 		# These guard what the newest Linux has mended, and the backport mends first.
 		if [[ $(linux_git log -1 --format=%s "$commit") != "perf test:"* ]]; then
-			check "$test fails without its fix" ends_with "$commit^" "$test" $failure
+			check "$test fails without its fix" ends_with "$commit^" "$test" "$failure"
 		elif [ "$BASE" != "$NEWEST" ]; then
 			check "$test fails without its fix" ends_with base "$test" 1
 		fi

@@ -5,6 +5,7 @@
 . "$(dirname "$0")/../lib/suite.sh"
 
 # As for a user, although this directory is the suite's.
+# shellcheck disable=SC2031 # guest() sets it only for itself
 export GUEST_RM=0
 
 start_in() {

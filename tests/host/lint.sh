@@ -8,7 +8,8 @@
 use_kernel debug
 shopt -s globstar
 cd "$TOP"
-mapfile -t kernel_files < <(find arch include kernel -type f | sort)
+# The backport does without some.
+mapfile -t kernel_files < <(find arch include kernel -type f -exec test -e "$TREE/{}" \; -print | sort)
 
 test_shellcheck() {
 	shellcheck .ci/run qemu/qemu-pmu {scripts,tests,tools}/**/*.sh \
@@ -57,6 +58,18 @@ test_warnings_in_the_emulator() {
 	done <"$WORK/commands"
 }
 
+# The newest Linux gives sparse __typeof_unqual__, which Debian 12's lacks.  Linux also supports
+# compilers that lack it.  So print a command that has sparse take the path that those do.
+old_sparse() {
+	{
+		printf '%s\n' '#ifdef __KERNEL__' '#include <linux/kconfig.h>'
+		sed '/CC_HAS_TYPEOF_UNQUAL/s/ || defined(__CHECKER__)$//' \
+			"$TREE/include/linux/compiler_types.h"
+		echo '#endif'
+	} >"$WORK/compiler_types.h"
+	echo "sparse -D__typeof_unqual__=__typeof__ -include $WORK/compiler_types.h"
+}
+
 # In a directory of its own, as W=1 would make Kbuild recompile the real objects.
 test_w1_and_sparse() {
 	local objects pattern
@@ -67,7 +80,7 @@ test_w1_and_sparse() {
 	mkdir "$WORK/obj"
 	cp "$(kernel_dir debug)/.config" "$WORK/obj"
 	kbuild "$TREE" "$WORK/obj" -s olddefconfig prepare
-	expect 0 kbuild "$TREE" "$WORK/obj" W=1 C=2 "${objects[@]}"
+	expect 0 kbuild "$TREE" "$WORK/obj" W=1 C=2 CHECK="$(old_sparse)" "${objects[@]}"
 	has "$out" "CHECK .*${objects[0]%o}c"
 	lacks "$err" "($pattern):[0-9:]+ (warning|error)|too many (warnings|errors)"
 }
