@@ -120,9 +120,12 @@ run_suite() {
 	printf '== %s (%d s)\n%s\n' "$1$SUFFIX" $((SECONDS - start)) "$(<"$log")"
 }
 
+# Two of these can run at once.  Whichever makes a suite's directory in $claims runs it.
 run_idle_suites() {
 	for suite in "${suites[@]}"; do
-		! is_idle "$suite" || run_suite "$suite" chrt --idle 0
+		if is_idle "$suite" && mkdir "$claims/$suite" 2>/dev/null; then
+			run_suite "$suite" chrt --idle 0
+		fi
 	done
 }
 
@@ -132,12 +135,14 @@ is_idle() {
 
 # run_all BASE DEBUG-BASE
 run_all() {
-	local suite
+	local suite claims=$BUILD/logs/claims
 
 	export SUITE_BASE=$1 DEBUG_BASE=$2
 	set_base "$1"
 	build_all
 
+	rm -rf "$claims"
+	mkdir "$claims"
 	run_idle_suites 8>&- &
 	for suite in "${suites[@]}"; do
 		ran+=("$suite$SUFFIX")
@@ -147,6 +152,7 @@ run_all() {
 		[ -z "${runs[$suite]}" ] || wait_until 0
 	done
 	wait_until 0
+	run_idle_suites 8>&- &
 	wait
 }
 

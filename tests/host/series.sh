@@ -100,8 +100,9 @@ check_style() {
 		checked[$key]=1
 		# The tree has no history in which to find what a Fixes: tag names.
 		ignored=UNKNOWN_COMMIT_ID
-		# elfutils' type names are not ours to choose.
-		! grep -qE '^\+#include <(elfutils/|gelf|libelf)' "$patch" || ignored+=,CAMELCASE
+		# The names of elfutils' and zstd's types are not ours to choose.
+		! grep -qE '^\+.*\b(Dwarf|Dwfl|G?Elf(32|64)?|ZSTD)(_[A-Za-z]| \*)' "$patch" ||
+			ignored+=,CAMELCASE
 		check "checkpatch ${patch#"$MAIL"/}" checkpatch --no-signoff --ignore $ignored "$patch"
 	done
 }
