@@ -9,8 +9,7 @@
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
 #include <linux/perf_hold.h>
-
-#include <asm/text-patching.h>
+#include <linux/text-patching.h>
 
 #include "perf_event.h"
 #include "snapshot.h"
