@@ -45,9 +45,9 @@ returns=(fexit kretprobe{,_multi} kprobe_session_return)
 # An empty probe uses none of the series.  stock.sh compares those with stock's.
 if [ "$BASE" = "$OLDER" ]; then
 	at_most off instructions read_value=133 batch_of_4=286 \
-		pair_{fentry=143,kprobe=380,kprobe_multi=327} \
+		pair_{fentry=143,kprobe=379,kprobe_multi=327} \
 		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=637,kprobe_session=688} \
-		empty_{kprobe_multi=256,kretprobe_multi=535,raw_tracepoint=81,tracepoint=344}
+		empty_{kprobe_multi=256,kretprobe_multi=534,raw_tracepoint=81,tracepoint=344}
 	at_most off taken_branches \
 		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55,kprobe_session=54} \
 		empty_{kprobe_multi=17,kretprobe_multi=42,raw_tracepoint=9,tracepoint=25}
