@@ -58,7 +58,7 @@ else
 	entries+=(fentry_multi fsession{,_multi})
 	returns+=(fexit_multi fsession{,_multi}_return)
 	at_most off instructions read_value=139 batch_of_4=296 \
-		pair_{fentry{,_multi}=125,kprobe=346,kprobe_multi=411} \
+		pair_{fentry{,_multi}=125,kprobe=345,kprobe_multi=411} \
 		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \
 		empty_{kprobe=322,kretprobe=612,kprobe_session=854} \
 		empty_{kprobe_multi=252,kretprobe_multi=719,raw_tracepoint=116,tracepoint=314}

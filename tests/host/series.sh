@@ -94,14 +94,15 @@ check_style() {
 	local patch ignored key
 
 	for patch; do
+		[[ "checkpatch ${patch#"$MAIL"/}" =~ ${TESTS:-} ]] || continue
 		key=$(sed -E '1,/^$/d; /^---$/,/^diff --git /d' "$patch" |
 			sed -E '/^diff --git /,${/^[-+]/!d}' | digest)
 		[ -z "${checked[$key]:-}" ] || full || continue
 		checked[$key]=1
 		# The tree has no history in which to find what a Fixes: tag names.
 		ignored=UNKNOWN_COMMIT_ID
-		# The names of elfutils' and zstd's types are not ours to choose.
-		! grep -qE '^\+.*\b(Dwarf|Dwfl|G?Elf(32|64)?|ZSTD)(_[A-Za-z]| \*)' "$patch" ||
+		# The names of ELF's and elfutils' types are not ours to choose.
+		! grep -qE '^\+(#include <(elfutils/|gelf|libelf)|.*\b(Dwfl|Elf64)_)' "$patch" ||
 			ignored+=,CAMELCASE
 		check "checkpatch ${patch#"$MAIL"/}" checkpatch --no-signoff --ignore $ignored "$patch"
 	done
