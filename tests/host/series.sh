@@ -55,7 +55,7 @@ test_the_inlined_lookup_can_be_left_off() {
 	local patch patches=()
 
 	for patch in "$MAIL"/*.patch; do
-		[[ $(subject_of "$patch") =~ [Ii]nline[d ].*slot\ lookup ]] || patches+=("$patch")
+		[[ $(subject_of "$patch") = *"slot lookup"* ]] || patches+=("$patch")
 	done
 	same $((${#patches[@]} + 2)) "$(printf '%s\n' "$MAIL"/*.patch | wc -l)"
 	apply "${patches[@]}"
