@@ -18,6 +18,8 @@ test_200_blocked_threads() {
 # The other program's branches leave too few of the call's in the second to run.
 test_three_exits() {
 	exits_of_one_function
+	# The other program can push all of the function's branches out.
+	holds outer.json 'all(.decided.symbol // "subject_"; startswith("subject_"))'
 	with_module "bpfpmu why --json -o alone.json subject_check -- $EXITS"
 	three_exits alone.json
 }

@@ -89,6 +89,25 @@ static void remove_interrupts(struct path *path)
 }
 
 /*
+ * Did the branches before @end return to a program, or to the code that runs one?  A program
+ * that was loaded after us has no symbol, but it is left before the next one is entered.
+ */
+static bool ends_inside_a_probe(const struct path *path, int end)
+{
+	if (name_starts(path->branches[end - 1].to, "__bpf_") ||
+	    name_starts(path->branches[end - 1].to, "bpf_prog_"))
+		return true;
+
+	for (int i = end; i < path->nr_branches; i++) {
+		if (name_starts(path->branches[i].to, "__bpf_prog_enter"))
+			return false;
+		if (name_starts(path->branches[i].to, "__bpf_prog_exit"))
+			return true;
+	}
+	return false;
+}
+
+/*
  * The function's last branch is its own return or, after a tail call, that of
  * another function into the trampoline.
  */
@@ -96,16 +115,22 @@ static void remove_way_out(struct path *path, const struct ksym *function)
 {
 	struct branch *branches = path->branches;
 	int end = path->nr_branches - 1;
+	bool seen;
 
 	while (end > 0 &&
 	       !is_in(branches[end].from, function) && !is_in(branches[end].to, function))
 		end--;
+	seen = end >= 0 &&
+	       (is_in(branches[end].from, function) || is_in(branches[end].to, function));
 
 	while (end >= 0 && end < path->nr_branches &&
 	       (!is_probe(branches[end].from) || is_in(branches[end].to, function))) {
 		if (is_generated(branches[end++].to))
 			break;
 	}
+
+	if (!seen && end > 0 && ends_inside_a_probe(path, end))
+		end = 0;
 	path->nr_branches = end < 0 ? 0 : end;
 }
 
