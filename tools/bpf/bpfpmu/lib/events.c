@@ -250,7 +250,7 @@ struct error *parse_events(const char *text, struct event_list *list)
 
 		list->events = grow(list->events, list->count, sizeof(*event));
 		event = &list->events[list->count++];
-		event->name = format_string("%s", one);
+		*event = (struct event){ format_string("%s", one), .scale = 1, .unit = "" };
 		if (strchr(one, '/'))
 			err = parse_pmu_event(event, one);
 		else

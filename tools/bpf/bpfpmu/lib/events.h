@@ -7,6 +7,9 @@
 
 struct event {
 	const char *name;
+	/* A count times @scale is in @unit: 1 and "" for most events. */
+	double scale;
+	const char *unit;
 	/* One for each PMU that counts it, so more than one on a hybrid CPU. */
 	struct variant {
 		struct perf_event_attr attr;
