@@ -6,9 +6,10 @@
  * Each gated event has a gate of its own, inside an outer one that it shares
  * with others, and is open if either is.  Inherited events follow their parent.
  *
- * A closed gate drops samples, but their interrupts still come.  So an event
- * that overflows when its gates have been closed for a tick is parked: stopped
- * in its PMU until one of them opens.  kernel/events/gate.c has the protocol.
+ * A closed gate drops samples, but their interrupts still come.  If the outer gate
+ * asks for it, an event that overflows when its gates have been closed for a tick
+ * is parked: stopped in its PMU until one of them opens.  That loses the samples
+ * that are due before it has restarted.  kernel/events/gate.c has the protocol.
  */
 #ifndef _LINUX_PERF_GATE_H
 #define _LINUX_PERF_GATE_H
@@ -25,6 +26,7 @@ struct perf_event;
  * struct perf_gate - one count
  * @count:	how many times the gate has been raised and not lowered
  * @has_parked:	whether @parked_cpus is worth looking at
+ * @parks:	of an outer gate, whether its events may be parked; never changes
  * @last_open:	in jiffies
  * @outer:	of an event's own gate, the shared one, which must outlive it
  * @rcu:	for freeing
@@ -36,6 +38,7 @@ struct perf_event;
 struct perf_gate {
 	atomic_t		count;
 	int			has_parked;
+	bool			parks;
 	unsigned long		last_open;
 	struct perf_gate	*outer;
 	struct rcu_head		rcu;

@@ -172,6 +172,7 @@ static struct bpf_map *perf_event_array_alloc(union bpf_attr *attr)
 		gate = kzalloc(perf_gate_size(), GFP_USER | __GFP_ACCOUNT);
 		if (!gate)
 			return ERR_PTR(-ENOMEM);
+		gate->parks = attr->map_flags & BPF_F_GATE_PARK;
 	}
 
 	map = array_map_alloc(attr);

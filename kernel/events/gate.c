@@ -69,7 +69,7 @@ static bool is_idle(const struct perf_gate *gate)
  */
 static bool should_park(struct perf_event *event, const struct perf_gate *gate)
 {
-	if (!gate || !is_idle(gate) || !is_idle(gate->outer))
+	if (!gate || !gate->outer->parks || !is_idle(gate) || !is_idle(gate->outer))
 		return false;
 
 	/* These raise no interrupts. */

@@ -15,7 +15,7 @@ EVENT_ARRAY(MAX_CPUS, 0) steady SEC(".maps");
 /* What is in these comes and goes. */
 EVENT_ARRAY(SLOTS, 0) churned SEC(".maps");
 
-EVENT_ARRAY(SLOTS, BPF_F_SAMPLE_GATE) gated SEC(".maps");
+EVENT_ARRAY(SLOTS, BPF_F_SAMPLE_GATE | BPF_F_GATE_PARK) gated SEC(".maps");
 
 struct tally tallies[MAX_CPUS][NR_SITES];
 struct faults faults;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a gate costs, saves and loses. */
-#include <err.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -90,44 +89,17 @@ PART(gate_interrupts)
 	filter = LOAD(bench_filter);
 	report("interrupts_per_1000_periods", "filter", measure_interrupts(false));
 	if (have_gates()) {
-		use_gates(LOAD(gate));
+		use_parking_gates(NULL);
 		report("interrupts_per_1000_periods", "gate", measure_interrupts(true));
 	}
 }
 
-/*
- * Regions of about five periods, far enough apart for parking, run on @cpu.
- * Tally 1 counts the samples of a twin event that has no gate.
- */
 static void measure_loss(const char *name, int cpu, int sampled_cpu)
 {
-	__u64 rounds = PERIOD * 2 / 5;
-	struct bpf_test_run_opts opts = {
-		.sz = sizeof(opts), .ctx_in = &rounds, .ctx_size_in = sizeof(rounds),
-		.flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu,
-	};
-	struct tally *tallies = gate_skel->bss->tallies;
-	int fds[] = {
-		gate_event(0, open_event(SAMPLING(), -1, sampled_cpu, -1)),
-		tally_samples(open_event(SAMPLING(), -1, sampled_cpu, -1), 1),
-	};
-
-	tallies[0].in_region = 0;
-	tallies[1].in_region = 0;
-	for (int i = 0; i < 200; i++) {
-		spin_ticks(3);
-		if (bpf_prog_test_run_opts(bpf_program__fd(gate_skel->progs.region), &opts))
-			err(1, "BPF_PROG_TEST_RUN of region");
-	}
-	event_ioctl(fds[0], PERF_EVENT_IOC_DISABLE);
-	event_ioctl(fds[1], PERF_EVENT_IOC_DISABLE);
-
-	if (!tallies[1].in_region)
-		errx(1, "no sample was due in the regions of %s", name);
-	report("percent_of_samples_kept", name,
-	       (tallies[0].in_region * 200 / tallies[1].in_region + 1) / 2);
+	report("percent_of_samples_kept", name, percent_kept(cpu, sampled_cpu));
 }
 
+/* With BPF_F_GATE_PARK.  gate_test checks that nothing is lost without it. */
 PART(gate_loss)
 {
 	if (!have_gates())
@@ -137,7 +109,7 @@ PART(gate_loss)
 		return;
 	}
 
-	use_gates(LOAD(gate, "region"));
+	use_parking_gates("region");
 	measure_loss("same_cpu", nth_cpu(0), nth_cpu(0));
 	keep_busy(nth_cpu(1));
 	measure_loss("remote_cpu", nth_cpu(0), nth_cpu(1));

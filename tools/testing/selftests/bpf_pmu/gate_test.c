@@ -202,6 +202,26 @@ TEST(other_maps_gate_nothing)
 	EXPECT_EQ(gate_call(ENABLE_IN_ARRAY, WHOLE), -EOPNOTSUPP);
 }
 
+/* Elsewhere an overflow is no NMI. */
+#ifdef __x86_64__
+TEST(distant_regions_get_their_share)
+{
+	long on_another_cpu, with_interrupts_off;
+
+	load("region");
+	keep_busy(nth_cpu(1));
+	on_another_cpu = percent_kept(nth_cpu(0), nth_cpu(1));
+	with_interrupts_off = percent_kept(nth_cpu(1), nth_cpu(1));
+
+	TH_LOG("%ld%% on another CPU, %ld%% with interrupts off",
+	       on_another_cpu, with_interrupts_off);
+	EXPECT_GE(on_another_cpu, 96);
+	EXPECT_LE(on_another_cpu, 104);
+	EXPECT_GE(with_interrupts_off, 96);
+	EXPECT_LE(with_interrupts_off, 104);
+}
+#endif
+
 TEST(bad_arguments)
 {
 	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = BPF_F_SAMPLE_GATE };
@@ -215,6 +235,9 @@ TEST(bad_arguments)
 	}
 	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
 	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
+	opts.map_flags = BPF_F_GATE_PARK;
+	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
+	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
 	EXPECT_NE(strstr(verdict_on_kfunc(BPF_PROG_TYPE_XDP, "bpf_perf_event_sample_enable"),
 			 "not allowed"), NULL);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "gates.h"
 
 #define NSEC_PER_SEC	1000000000L
+#define LOSS_PERIOD	100003
 
 struct gate_bpf *gate_skel;
 
@@ -22,6 +24,16 @@ void use_gates(struct gate_bpf *skel)
 	skel->bss->inside_start = (__u64)spin_inside;
 	skel->bss->outside_start = (__u64)spin_outside;
 	skel->bss->outside_end = (__u64)spin_end;
+}
+
+void use_parking_gates(const char *program)
+{
+	struct gate_bpf *skel = gate_bpf__open();
+
+	if (skel)
+		bpf_map__set_map_flags(skel->maps.gated, BPF_F_SAMPLE_GATE | BPF_F_GATE_PARK);
+	load_programs(skel ? skel->skeleton : NULL, (const char *[]){ program, NULL });
+	use_gates(skel);
 }
 
 int tally_samples(int fd, int tally)
@@ -120,4 +132,34 @@ void keep_busy(int cpu)
 
 	if (pthread_create(&thread, NULL, spin_on, (void *)(long)cpu))
 		errx(KSFT_FAIL, "cannot start a thread");
+}
+
+/* Tally 1 counts the samples of a twin event that has no gate. */
+long percent_kept(int cpu, int sampled_cpu)
+{
+	struct perf_event_attr attr = INSTRUCTIONS(.sample_period = LOSS_PERIOD);
+	__u64 rounds = LOSS_PERIOD * 2 / 5;
+	struct bpf_test_run_opts opts = {
+		.sz = sizeof(opts), .ctx_in = &rounds, .ctx_size_in = sizeof(rounds),
+		.flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu,
+	};
+	struct tally *tallies = gate_skel->bss->tallies;
+	int fds[] = {
+		gate_event(0, open_event(attr, -1, sampled_cpu, -1)),
+		tally_samples(open_event(attr, -1, sampled_cpu, -1), 1),
+	};
+
+	tallies[0].in_region = 0;
+	tallies[1].in_region = 0;
+	for (int i = 0; i < 200; i++) {
+		spin_ticks(3);
+		if (bpf_prog_test_run_opts(bpf_program__fd(gate_skel->progs.region), &opts))
+			err(KSFT_FAIL, "BPF_PROG_TEST_RUN of region");
+	}
+	event_ioctl(fds[0], PERF_EVENT_IOC_DISABLE);
+	event_ioctl(fds[1], PERF_EVENT_IOC_DISABLE);
+
+	if (!tallies[1].in_region)
+		errx(KSFT_FAIL, "no sample was due in the regions on CPU %d", cpu);
+	return (tallies[0].in_region * 200 / tallies[1].in_region + 1) / 2;
 }

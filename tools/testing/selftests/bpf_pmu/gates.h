@@ -31,6 +31,9 @@ extern struct gate_bpf *gate_skel;
 /* Use what LOAD(gate, ...) has returned. */
 void use_gates(struct gate_bpf *skel);
 
+/* Load and use the programs, and the optional @program, with BPF_F_GATE_PARK. */
+void use_parking_gates(const char *program);
+
 /* Count the samples of the event @fd in tally 0 or 1.  Returns @fd. */
 int tally_samples(int fd, int tally);
 
@@ -52,5 +55,12 @@ void spin_ticks(int ticks);
 
 /* Start a thread that stays in spin_inside() on @cpu. */
 void keep_busy(int cpu);
+
+/*
+ * Run regions of about five periods on @cpu, ticks apart, and return the percentage of their
+ * samples on @sampled_cpu that pass the gate.  On another CPU than the caller's, a region has
+ * interrupts off.  It needs the program "region".
+ */
+long percent_kept(int cpu, int sampled_cpu);
 
 #endif /* BPF_PMU_GATES_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* BPF_F_SAMPLE_GATE: events that are stopped while their gate stays closed. */
+/* BPF_F_GATE_PARK: events that are stopped while their gate stays closed. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -48,7 +48,7 @@ FIXTURE(park) {
 
 FIXTURE_SETUP(park)
 {
-	use_gates(LOAD(gate, "opener_nmi"));
+	use_parking_gates("opener_nmi");
 	move_to_cpu(nth_cpu(0));
 }
 
@@ -82,7 +82,9 @@ TEST_F(park, until_the_event_is_removed)
 
 TEST_F(park, until_the_map_is_closed)
 {
-	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = BPF_F_SAMPLE_GATE };
+	struct bpf_map_create_opts opts = {
+		.sz = sizeof(opts), .map_flags = BPF_F_SAMPLE_GATE | BPF_F_GATE_PARK,
+	};
 	int fd = tally_samples(open_own(SAMPLING()), 0);
 
 	for (int preserve = 0; preserve < 2; preserve++) {
@@ -194,6 +196,27 @@ TEST_F(park, not_events_whose_count_is_read)
 	gate_event(1, open_own(SAMPLING(.sample_type = PERF_SAMPLE_READ)));
 	EXPECT_GE(pmis_when_settled(), 200);
 	EXPECT_EQ(tally.outside, 0ULL);
+}
+
+TEST_F(park, stops_a_clock)
+{
+	int fds[] = {
+		gate_event(0, open_own(EVENT(SOFTWARE, SW_CPU_CLOCK, .sample_period = 400000))),
+		gate_event(1, open_own(EVENT(SOFTWARE, SW_TASK_CLOCK, .sample_period = 400000))),
+	};
+
+	spin_ticks(20);
+	for (int i = 0; i < 2; i++) {
+		__u64 parked = read_event(fds[i]).counter;
+
+		sleep_ticks(5);
+		spin_ticks(2);
+		EXPECT_EQ(read_event(fds[i]).counter, parked);
+
+		gate_call(ENABLE, i);
+		spin_ticks(2);
+		EXPECT_GT(read_event(fds[i]).counter, parked);
+	}
 }
 
 /* Nothing but the IPI restarts a CPU's event while one task keeps it busy. */
