@@ -25,13 +25,13 @@
 #define _LINUX_PERF_DIRECT_H
 
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <linux/smp.h>
 
 #ifdef CONFIG_PERF_DIRECT_READ
 
 #include <asm/perf_direct.h>
 
-u64 perf_event_ctx_time(struct perf_event *event);
 u64 perf_event_ctx_time_at(struct perf_event *event, u64 clock);
 int perf_direct_read(struct perf_event *event, u64 *value, u64 *enabled,
 		     u64 *running);
@@ -47,6 +47,51 @@ static inline bool perf_direct_capable(const struct perf_event *event)
 static inline bool perf_direct_withdrawn(const struct perf_event *event)
 {
 	return perf_direct_capable(event) && READ_ONCE(event->direct.cpu) < 0;
+}
+
+/*
+ * The three steps of perf_direct_try_read(), for a caller that treats its two
+ * failures differently.  Between the barriers a plain load will do, and folds
+ * into its compare.
+ */
+static __always_inline bool perf_direct_begin(const struct perf_event *event,
+					      unsigned int *seq)
+{
+	*seq = READ_ONCE(event->direct.seq);
+	barrier();
+	return likely(event->direct.cpu == raw_smp_processor_id());
+}
+
+static __always_inline u64 perf_direct_count(const struct perf_event *event)
+{
+	const struct perf_direct *direct = &event->direct;
+	/* Should an interrupt move the event now, ->index is still valid. */
+	u64 raw = arch_perf_direct_read(READ_ONCE(direct->index));
+
+	return ((raw - direct->start) & direct->mask) + local64_read(&direct->base);
+}
+
+static __always_inline bool perf_direct_end(const struct perf_event *event,
+					    unsigned int seq)
+{
+	barrier();
+	return likely(event->direct.seq == seq);
+}
+
+/*
+ * The times of an event at @clock, a reading of local_clock() that several
+ * events can share.  @event must have been published here since before @clock
+ * was read: either perf_direct_try_read() has succeeded with interrupts off
+ * since then, or all this is between perf_direct_begin() and perf_direct_end().
+ */
+static __always_inline void perf_direct_times(struct perf_event *event,
+					      u64 clock, u64 *enabled,
+					      u64 *running)
+{
+	u64 now = perf_event_ctx_time_at(event, clock);
+
+	*enabled = now + event->direct.enabled;
+	*running = now + event->direct.running;
 }
 
 /**
@@ -67,44 +112,16 @@ static __always_inline bool
 perf_direct_try_read(struct perf_event *event, u64 *value, u64 *enabled,
 		     u64 *running)
 {
-	const struct perf_direct *direct = &event->direct;
-	unsigned int seq = READ_ONCE(direct->seq);
-	u64 raw;
+	unsigned int seq;
 
-	/* Between the barriers a plain load will do, and folds into its compare. */
-	barrier();
-	if (unlikely(direct->cpu != raw_smp_processor_id()))
+	if (unlikely(!perf_direct_begin(event, &seq)))
 		return false;
 
-	/* Should an interrupt move the event now, ->index is still valid. */
-	raw = arch_perf_direct_read(READ_ONCE(direct->index));
-	*value = ((raw - direct->start) & direct->mask) +
-		 local64_read(&direct->base);
+	*value = perf_direct_count(event);
+	if (enabled)
+		perf_direct_times(event, local_clock_noinstr(), enabled, running);
 
-	if (enabled) {
-		u64 now = perf_event_ctx_time(event);
-
-		*enabled = now + direct->enabled;
-		*running = now + direct->running;
-	}
-
-	barrier();
-	return likely(direct->seq == seq);
-}
-
-/*
- * The times of an event at @clock, a reading of local_clock() that several
- * events can share.  perf_direct_try_read() must have succeeded on @event, with
- * interrupts off since before @clock was read.
- */
-static __always_inline void perf_direct_times(struct perf_event *event,
-					      u64 clock, u64 *enabled,
-					      u64 *running)
-{
-	u64 now = perf_event_ctx_time_at(event, clock);
-
-	*enabled = now + event->direct.enabled;
-	*running = now + event->direct.running;
+	return perf_direct_end(event, seq);
 }
 
 static inline void perf_direct_init(struct perf_event *event)
@@ -194,6 +211,23 @@ static inline bool perf_direct_capable(const struct perf_event *event)
 }
 
 static inline bool perf_direct_withdrawn(const struct perf_event *event)
+{
+	return false;
+}
+
+static inline bool perf_direct_begin(const struct perf_event *event,
+				     unsigned int *seq)
+{
+	return false;
+}
+
+static inline u64 perf_direct_count(const struct perf_event *event)
+{
+	return 0;
+}
+
+static inline bool perf_direct_end(const struct perf_event *event,
+				   unsigned int seq)
 {
 	return false;
 }

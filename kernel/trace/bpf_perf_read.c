@@ -19,20 +19,21 @@
 
 #include "bpf_perf_read.h"
 
-static __always_inline bool read_fast(struct bpf_map *map, u64 flags,
-				      u64 *value, u64 *enabled, u64 *running)
+/* NULL for an empty slot, and for bad @flags. */
+static __always_inline struct bpf_event_entry *find_entry(struct bpf_map *map,
+							  u64 flags)
 {
 	u64 index = bpf_perf_index(flags);
-	struct bpf_event_entry *entry;
 
-	if (unlikely(index >= map->max_entries))
-		return false;
+	return likely(index < map->max_entries) ? bpf_perf_entry(map, index) : NULL;
+}
 
-	entry = bpf_perf_entry(map, index);
+static __always_inline bool read_fast(struct bpf_map *map, u64 flags, u64 *value)
+{
+	struct bpf_event_entry *entry = find_entry(map, flags);
 
 	/* Events of the other classes are never published. */
-	return likely(entry) &&
-	       perf_direct_try_read(entry->event, value, enabled, running);
+	return likely(entry) && perf_direct_try_read(entry->event, value, NULL, NULL);
 }
 
 static int read_entry(struct bpf_event_entry *entry, u64 *value, u64 *enabled,
@@ -94,7 +95,7 @@ BPF_CALL_2(bpf_perf_event_read, struct bpf_map *, map, u64, flags)
 	u64 value;
 
 	preempt_disable_notrace();
-	if (unlikely(!read_fast(map, flags, &value, NULL, NULL)))
+	if (unlikely(!read_fast(map, flags, &value)))
 		value = read_count_slow(map, flags);
 	preempt_enable_notrace();
 
@@ -145,27 +146,63 @@ const struct bpf_func_proto bpf_perf_event_read_proto = {
 	.arg2_type	= ARG_ANYTHING,
 };
 
+/* The verifier takes the buffer to be initialised even after an error. */
+static noinline long fail_value(void *buf, u32 size, int err)
+{
+	memset(buf, 0, size);
+
+	return err;
+}
+
+/* This and the next are out of line, so that the helper saves few registers. */
+static noinline long read_value_slow(struct bpf_map *map, u64 flags,
+				     struct bpf_perf_event_value *buf)
+{
+	int err = bpf_perf_read_slow(map, flags, &buf->counter, &buf->enabled,
+				     &buf->running);
+
+	return err ? fail_value(buf, sizeof(*buf), err) : 0;
+}
+
+static noinline long read_value_again(struct perf_event *event,
+				      struct bpf_perf_event_value *buf)
+{
+	int err = perf_direct_read(event, &buf->counter, &buf->enabled,
+				   &buf->running);
+
+	return err ? fail_value(buf, sizeof(*buf), err) : 0;
+}
+
+static __always_inline long read_value(struct bpf_map *map, u64 flags,
+				       struct bpf_perf_event_value *buf)
+{
+	struct bpf_event_entry *entry = find_entry(map, flags);
+	struct perf_event *event;
+	unsigned int seq;
+
+	if (unlikely(!entry))
+		return read_value_slow(map, flags, buf);
+
+	event = entry->event;
+	if (unlikely(!perf_direct_begin(event, &seq)))
+		return read_value_slow(map, flags, buf);
+
+	buf->counter = perf_direct_count(event);
+	perf_direct_times(event, local_clock_noinstr(), &buf->enabled, &buf->running);
+	if (unlikely(!perf_direct_end(event, seq)))
+		return read_value_again(event, buf);
+
+	return 0;
+}
+
 BPF_CALL_4(bpf_perf_event_read_value, struct bpf_map *, map, u64, flags,
 	   struct bpf_perf_event_value *, buf, u32, size)
 {
-	int err = -EINVAL;
+	if (unlikely(size != sizeof(*buf)))
+		return fail_value(buf, size, -EINVAL);
 
-	if (likely(size == sizeof(*buf))) {
-		preempt_disable_notrace();
-		if (likely(read_fast(map, flags, &buf->counter, &buf->enabled,
-				     &buf->running)))
-			err = 0;
-		else
-			err = bpf_perf_read_slow(map, flags, &buf->counter,
-						 &buf->enabled, &buf->running);
-		preempt_enable_notrace();
-	}
-
-	/* The verifier takes the buffer to be initialised from here on. */
-	if (unlikely(err))
-		memset(buf, 0, size);
-
-	return err;
+	guard(preempt_notrace)();
+	return read_value(map, flags, buf);
 }
 
 const struct bpf_func_proto bpf_perf_event_read_value_proto = {
