@@ -2,11 +2,13 @@
 #
 # make [O=DIRECTORY] [CLANG=clang-19] [all|doc|install|clean]
 #
-# Needs libelf, libdw, libiberty, libzstd and zlib; the manual pages need rst2man.
+# Needs libelf, libdw, libiberty, libzstd and zlib, and Python 3 to read perf's tables of
+# events.  The manual pages need rst2man.
 
 # tools/bpf/Makefile sets subdir and prefix.
 OUTPUT := $(abspath $(if $(value O),$(value O)/$(subdir),build))
 PREFIX ?= $(or $(prefix),/usr/local)
+PYTHON ?= python3
 RST2MAN ?= rst2man
 
 all: $(OUTPUT)/bpfpmu
@@ -16,6 +18,7 @@ include ../Makefile.skel
 
 LIBS := $(BPF_TOOLS)/perf/libperf.a $(BPF_TOOLS)/api/libapi.a
 X86 := $(SKEL_TOOLS)/arch/x86
+PMU_EVENTS := $(SKEL_TOOLS)/perf/pmu-events
 PAGES := $(patsubst Documentation/%.rst,$(OUTPUT)/%.8,$(wildcard Documentation/*.rst))
 
 # What we take from tools/lib as source.
@@ -49,6 +52,14 @@ $(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcod
 $(DECODER): $(OUTPUT)/%.o: $(X86)/lib/%.c $(OUTPUT)/inat-tables.c
 	$(CC) -O2 -I$(SKEL_TOOLS)/include -I$(X86)/include -I$(OUTPUT) -c $< -o $@
 
+# -B, as the source tree is to get no __pycache__.
+$(OUTPUT)/vendor-tables.h: lib/vendor_tables.py $(PMU_EVENTS)/jevents.py \
+		$(wildcard $(addprefix $(PMU_EVENTS)/arch/$(SKEL_ARCH)/,*.* */*.json */*/*.json))
+	@mkdir -p $(@D)
+	$(PYTHON) -B $< $(PMU_EVENTS) $(SKEL_ARCH) >$@
+
+$(OUTPUT)/lib/vendor.o: $(OUTPUT)/vendor-tables.h
+
 doc: $(PAGES)
 
 $(PAGES): $(OUTPUT)/%.8: Documentation/%.rst
@@ -69,7 +80,8 @@ install: all doc
 
 # By name, as O= can be a directory that has other files too.
 clean: skel_clean
-	$(RM) $(OBJECTS) $(OBJECTS:.o=.d) $(DECODER) $(OUTPUT)/inat-tables.c $(PAGES)
+	$(RM) $(OBJECTS) $(OBJECTS:.o=.d) $(DECODER) $(PAGES)
+	$(RM) $(OUTPUT)/inat-tables.c $(OUTPUT)/vendor-tables.h
 	[ -d $(OUTPUT)/bpfpmu ] || $(RM) $(OUTPUT)/bpfpmu
 
 .PHONY: all doc install clean

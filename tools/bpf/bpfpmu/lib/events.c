@@ -1,274 +1,222 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events, as perf spells them.  See events.h. */
-#include <stdio.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/arch.h"
 #include "lib/events.h"
-#include "lib/files.h"
-#include "lib/near.h"
-#include "lib/text.h"
+#include "lib/lookup.h"
 
-static const struct {
-	const char *name;
-	__u32 type;
-	__u64 config;
-} generic[] = {
-	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
-	{ "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
-	{ "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
-	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
-	{ "bus-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES },
-	{ "ref-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES },
-	{ "stalled-cycles-frontend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
-	{ "stalled-cycles-backend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
-	{ "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
-	{ "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
-	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
-	{ "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
-	{ "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
-	{ "alignment-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS },
-	{ "emulation-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS },
-	{ "cgroup-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES },
+/* Those from p on are about samples, or perf's own workings, and change no count. */
+#define MODIFIERS	"ukhIGHDeWpPSbX"
+#define SPACES		" \t\n"
+
+/* An event as it was written: NAME[/TERMS/][:MODIFIERS]. */
+struct spelling {
+	const char *text, *name, *terms, *modifiers;
 };
 
-/* In the order of perf_hw_cache_id, perf_hw_cache_op_id and its result id. */
-static const char * const caches[] = {
-	"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node",
-};
-
-static const char * const cache_ops[][2] = {
-	{ "loads", "load-misses" },
-	{ "stores", "store-misses" },
-	{ "prefetches", "prefetch-misses" },
-};
-
-static struct perf_event_attr *add_variant(struct event *event, __u32 type, __u64 config,
-					   struct perf_cpu_map *cpus)
+static bool are_modifiers(const char *text)
 {
-	struct variant *variant = &event->variants[event->nr_variants++];
-
-	variant->cpus = cpus;
-	variant->attr = (struct perf_event_attr){
-		.size = sizeof(variant->attr), .type = type, .config = config,
-	};
-	return &variant->attr;
+	return !text[strspn(text, MODIFIERS)];
 }
 
-/* An event of the cores, for each of their PMUs if they are not all alike. */
-static void add_core_event(struct event *event, __u32 type, __u64 config)
+static struct error *check_modifiers(const char *letters, const char *kind, const char *text)
 {
-	int count;
-	const struct pmu *pmus = core_pmus(&count);
-
-	if (count < 2) {
-		add_variant(event, type, config, NULL);
-		return;
-	}
-	for (int i = 0; i < count; i++) {
-		if (type == PERF_TYPE_RAW)
-			add_variant(event, pmus[i].type, config, pmus[i].cpus);
-		else
-			add_variant(event, type,
-				    config | (__u64)pmus[i].type << PERF_PMU_TYPE_SHIFT,
-				    pmus[i].cpus);
-	}
+	if (are_modifiers(letters))
+		return NULL;
+	return usage_error("the %s '%s' has the modifier '%c'\n"
+			   "The modifiers are u, k, h, I, G, H, D, e and W.", kind, text,
+			   letters[strspn(letters, MODIFIERS)]);
 }
 
-static bool parse_generic(struct event *event, const char *name, struct near_matches *near)
+/* A group's letters add to those of its event, which are in @own. */
+static void apply_modifiers(struct perf_event_attr *attr, const char *own, const char *of_group)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(generic); i++) {
-		near_consider(near, generic[i].name);
-		if (strcasecmp(name, generic[i].name))
-			continue;
-		if (generic[i].type == PERF_TYPE_HARDWARE)
-			add_core_event(event, generic[i].type, generic[i].config);
-		else
-			add_variant(event, generic[i].type, generic[i].config, NULL);
-		return true;
+	const char *all = format_string("%s%s", own, of_group);
+	bool guest = strchr(all, 'G'), host = strchr(all, 'H');
+
+	if (strpbrk(all, "ukh")) {
+		attr->exclude_user = !strchr(all, 'u');
+		attr->exclude_kernel = !strchr(all, 'k');
+		attr->exclude_hv = !strchr(all, 'h');
 	}
-	return false;
+	/* perf leaves guests out, but forgets to with some modifiers. */
+	attr->exclude_host = guest && !host;
+	attr->exclude_guest = !guest && (host || strpbrk(all, "up") || !*own);
+	attr->exclude_idle = !!strchr(all, 'I');
+	attr->pinned = !!strchr(all, 'D');
+	attr->exclusive = !!strchr(all, 'e');
 }
 
-static bool parse_cache(struct event *event, const char *name, struct near_matches *near)
+/* The slash that opens an event's terms, which that of mem:ADDRESS/LENGTH does not. */
+static const char *find_terms(const char *text, const char *stops)
 {
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		for (size_t i = 0; i < 2 * ARRAY_SIZE(cache_ops); i++) {
-			char full[64];
+	const char *end = text + strcspn(text, stops);
 
-			snprintf(full, sizeof(full), "%s-%s", caches[cache],
-				 cache_ops[i / 2][i % 2]);
-			near_consider(near, full);
-			if (!strcasecmp(name, full)) {
-				add_core_event(event, PERF_TYPE_HW_CACHE,
-					       cache | i / 2 << 8 | i % 2 << 16);
-				return true;
-			}
-		}
-	}
-	return false;
+	if (*end == '/' && !strncmp(text, "mem:", 4) && isdigit((unsigned char)end[1]))
+		end += 1 + strcspn(end + 1, stops);
+	return end;
 }
 
-static bool parse_raw(struct event *event, const char *name)
+static char *copy_between(const char *start, const char *end)
 {
-	__u64 config;
+	start += strspn(start, SPACES);
+	while (end > start && strchr(SPACES, end[-1]))
+		end--;
+	return allocated(strndup(start, end > start ? end - start : 0));
+}
 
-	if (name[0] != 'r' ||
-	    !parse_number(strncmp(name, "r0x", 3) ? format_string("0x%s", name + 1) : name + 1,
-			  &config))
+/* Is @tail, which followed the last colon, modifiers?  Names have colons too. */
+static bool ends_in_modifiers(const char *head, const char *tail)
+{
+	if (!strcmp(head, "mem"))
 		return false;
-
-	add_core_event(event, PERF_TYPE_RAW, config);
-	return true;
+	if (!strncmp(head, "mem:", 4))
+		return strspn(tail, "rwx") == 0;
+	/* A short one after a known name is a wrong modifier, and no tracepoint. */
+	return strchr(head, ':') || are_modifiers(tail) ||
+	       (strlen(tail) < 4 && !strpbrk(tail, "*?[") && is_event_name(head));
 }
 
-/* A name in the "events" directory of the cores' PMUs.  Adds no variant if it is none. */
-static struct error *parse_alias(struct event *event, const char *name)
+static const char *cut_modifiers(char *name)
 {
-	struct error *err = NULL;
-	int count;
-	const struct pmu *pmus = core_pmus(&count);
+	char *colon = strrchr(name, ':');
 
-	for (const struct pmu *pmu = pmus; pmu < pmus + count && !err; pmu++) {
-		if (pmu_has_alias(pmu, name))
-			err = pmu_apply_terms(pmu, name,
-					      add_variant(event, pmu->type, 0, pmu->cpus), NULL);
+	if (!colon || !ends_in_modifiers(copy_between(name, colon), colon + 1))
+		return "";
+	*colon = '\0';
+	return colon + 1;
+}
+
+/* Read one event, and leave *@rest at the comma or brace after it. */
+static struct error *read_spelling(const char **rest, struct spelling *spelling)
+{
+	const char *start = *rest + strspn(*rest, SPACES), *end = find_terms(start, "/,{}");
+	char *name = copy_between(start, end);
+
+	*spelling = (struct spelling){ .name = name };
+	if (*end == '/') {
+		const char *slash = strchr(end + 1, '/');
+
+		if (!slash)
+			return usage_error("the event '%s' lacks its closing slash", start);
+		spelling->terms = copy_between(end + 1, slash);
+		end = slash + strcspn(slash, ",{}");
+		spelling->modifiers = copy_between(slash + 1 + (slash[1] == ':'), end);
+	} else {
+		spelling->modifiers = cut_modifiers(name);
+	}
+	spelling->text = copy_between(start, end);
+	*rest = end;
+	return check_modifiers(spelling->modifiers, "event", spelling->text);
+}
+
+static struct error *add_events(struct event_list *list, const struct spelling *spelling,
+				const struct group *group, const char *group_modifiers)
+{
+	int first = list->count;
+	struct error *err = look_up_event(spelling->name, spelling->terms, list);
+
+	for (int i = first; i < list->count && !err; i++) {
+		struct event *event = &list->events[i];
+
+		if (!event->name && event->tracepoint && strpbrk(spelling->name, "*?["))
+			event->name = format_string("%s:%s%s", event->tracepoint->system,
+						    event->tracepoint->name,
+						    spelling->text + strlen(spelling->name));
+		event->name = event->name ?: spelling->text;
+		event->group = group;
+		for (int j = 0; j < event->nr_variants; j++)
+			apply_modifiers(&event->variants[j].attr, spelling->modifiers,
+					group_modifiers);
 	}
 	return err;
 }
 
-static bool parse_tracepoint(struct event *event, const char *system, const char *name)
+/* Read an event, or [NAME]{EVENT,...}[:MODIFIERS], of the list @whole. */
+static struct error *parse_item(const char **rest, const char *whole, struct event_list *list)
 {
-	char *text = read_line("%s/events/%s/%s/id", tracefs__mountpoint() ?: "", system, name);
-	__u64 id;
+	const char *start = *rest, *brace = start + strcspn(start, "/,{}"), *modifiers = "";
+	struct group *group = *brace == '{' ? xalloc(1, sizeof(*group)) : NULL;
+	struct spelling *spellings = NULL;
+	struct error *err;
+	int count = 0;
 
-	if (!text || !parse_number(text, &id))
-		return false;
+	if (group)
+		*rest = brace;
+	do {
+		*rest += !!group;
+		spellings = grow(spellings, count, sizeof(*spellings));
+		err = read_spelling(rest, &spellings[count]);
+		if (err)
+			return err;
+		if (**rest == '{')
+			return usage_error("there is a brace inside a group or an event in '%s'",
+					   whole);
+		if (!*spellings[count++].name)
+			return usage_error("there is an empty event in '%s'", whole);
+	} while (group && **rest == ',');
 
-	add_variant(event, PERF_TYPE_TRACEPOINT, id, NULL);
-	return true;
-}
+	if ((**rest == '}') != !!group)
+		return usage_error("the braces in '%s' do not match", whole);
+	if (group) {
+		const char *after = *rest + 1 + strspn(*rest + 1, SPACES);
 
-static struct error *apply_modifiers(struct event *event, const char *letters)
-{
-	bool user = strchr(letters, 'u'), kernel = strchr(letters, 'k'), hv = strchr(letters, 'h');
-	bool guest = strchr(letters, 'G'), host = strchr(letters, 'H');
-	size_t known = strspn(letters, "ukhGHD");
-
-	if (letters[known])
-		return usage_error("the event '%s' has the modifier '%c'\n"
-				   "Only u, k, h, G, H and D apply.", event->name, letters[known]);
-
-	for (int i = 0; i < event->nr_variants; i++) {
-		struct perf_event_attr *attr = &event->variants[i].attr;
-
-		if (user || kernel || hv) {
-			attr->exclude_user = !user;
-			attr->exclude_kernel = !kernel;
-			attr->exclude_hv = !hv;
-		}
-		/* perf leaves guests out, but forgets to with some modifiers. */
-		attr->exclude_host = guest && !host;
-		attr->exclude_guest = !guest && (host || user || !*letters);
-		attr->pinned = !!strchr(letters, 'D');
+		*rest = after + strcspn(after, ",");
+		modifiers = copy_between(after + (*after == ':'), *rest);
+		group->text = copy_between(start, *rest);
+		group->weak = strchr(modifiers, 'W');
+		err = check_modifiers(modifiers, "group", group->text);
 	}
-	return NULL;
-}
 
-static struct error *parse_pmu_event(struct event *event, char *text)
-{
-	const char *name = strsep(&text, "/"), *terms = strsep(&text, "/");
-	struct pmu pmu;
-	struct error *err = find_pmu(name, &pmu);
-
-	if (err)
-		return err;
-	if (!text)
-		return usage_error("the event '%s' lacks its closing slash", event->name);
-
-	err = pmu_apply_terms(&pmu, terms, add_variant(event, pmu.type, 0, pmu.cpus), &event->name);
-	return err ?: apply_modifiers(event, text + (*text == ':'));
-}
-
-static struct error *parse_named_event(struct event *event, char *text)
-{
-	const char *name = strsep(&text, ":");
-	struct near_matches near = { .word = name };
-	struct error *err = NULL;
-
-	if (!parse_generic(event, name, &near) && !parse_cache(event, name, &near) &&
-	    !parse_raw(event, name))
-		err = parse_alias(event, name);
-	if (!event->nr_variants && !(text && parse_tracepoint(event, name, strsep(&text, ":"))))
-		return usage_error("there is no event '%s'%s\n"
-				   "Use a generic name from \"perf list\", rNNNN, or PMU/TERMS/.",
-				   event->name, near_list(&near));
-
-	return err ?: apply_modifiers(event, text ?: "");
-}
-
-/* Cut at the first comma that is not among a PMU's terms. */
-static char *next_event(char **rest)
-{
-	char *start = *rest, *end;
-	bool in_terms = false;
-
-	for (end = start; *end && (in_terms || *end != ','); end++)
-		in_terms ^= *end == '/';
-
-	*rest = *end ? end + 1 : NULL;
-	*end = '\0';
-
-	/* All events count all the time, so a group's braces change nothing. */
-	while (end > start && strchr(" }", end[-1]))
-		*--end = '\0';
-	return start + strspn(start, " {");
+	for (int i = 0; i < count && !err; i++)
+		err = add_events(list, &spellings[i], group, modifiers);
+	free(spellings);
+	return err;
 }
 
 struct error *parse_events(const char *text, struct event_list *list)
 {
-	char *rest = format_string("%s", text);
-	struct error *err = NULL;
+	const char *rest = text;
+	struct error *err;
 
 	*list = (struct event_list){};
-	while (rest && !err) {
-		char *one = next_event(&rest);
-		struct event *event;
-
-		if (!*one)
-			return usage_error("there is an empty event in '%s'", text);
-
-		list->events = grow(list->events, list->count, sizeof(*event));
-		event = &list->events[list->count++];
-		*event = (struct event){ format_string("%s", one), .scale = 1, .unit = "" };
-		if (strchr(one, '/'))
-			err = parse_pmu_event(event, one);
-		else
-			err = parse_named_event(event, one);
-	}
+	do {
+		err = parse_item(&rest, text, list);
+	} while (!err && *rest++);
 	return err;
 }
 
+/* Backwards, so that those before an event still have their plain names. */
 struct error *refuse_repeated_events(const struct event_list *list)
 {
-	for (int i = 0; i < list->count; i++) {
-		for (int j = 0; j < i; j++) {
-			if (!strcmp(list->events[i].name, list->events[j].name))
-				return usage_error("the event %s is given twice",
-						   list->events[i].name);
+	for (int i = list->count - 1; i > 0; i--) {
+		struct event *event = &list->events[i];
+		int number = 1;
+
+		for (const struct event *other = list->events; other < event; other++) {
+			if (strcmp(event->name, other->name))
+				continue;
+			if (event->group == other->group)
+				return usage_error("the event %s is given twice", event->name);
+			number++;
 		}
+		if (number > 1)
+			event->name = format_string("%s#%d", event->name, number);
 	}
 	return NULL;
+}
+
+int group_size(const struct event_list *list, int first)
+{
+	const struct group *group = list->events[first].group;
+	int size = 1;
+
+	while (group && first + size < list->count && list->events[first + size].group == group)
+		size++;
+	return size;
 }
 
 const struct perf_event_attr *event_on_cpu(const struct event *event, int cpu)
@@ -280,11 +228,19 @@ const struct perf_event_attr *event_on_cpu(const struct event *event, int cpu)
 	return NULL;
 }
 
+bool events_cover_alike(const struct event *a, const struct event *b)
+{
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (!event_on_cpu(a, cpu) != !event_on_cpu(b, cpu))
+			return false;
+	}
+	return true;
+}
+
 bool event_is(const struct event *event, __u64 config)
 {
-	const struct perf_event_attr *attr = &event->variants[0].attr;
-
-	return attr->type == PERF_TYPE_HARDWARE && (attr->config & PERF_HW_EVENT_MASK) == config;
+	return event->generic && event->generic->type == PERF_TYPE_HARDWARE &&
+	       event->generic->config == config;
 }
 
 static bool is_x86_code(const struct event *event, __u64 code)

@@ -1,175 +1,185 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The PMUs, as sysfs describes them.  See pmus.h. */
+/* The PMUs, and their names for events.  See pmus.h. */
 #include <dirent.h>
-#include <stdio.h>
+#include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/files.h"
-#include "lib/near.h"
 #include "lib/pmus.h"
 #include "lib/text.h"
 
-static const char *pmu_root(void)
+static struct pmu *pmus;
+static int nr_pmus = -1, nr_core_pmus;
+
+const char *pmu_root(void)
 {
 	return format_string("%s/bus/event_source/devices", sysfs__mountpoint() ?: "/sys");
 }
 
-/* The entries of a directory, sorted.  Returns how many. */
-static int list_directory(const char *path, struct dirent ***entries)
+/* In order, and without files such as slots.scale, which describe others. */
+static void list_directory(const char *path, void (*take)(void *context, const char *name),
+			   void *context)
 {
-	int count = scandir(path, entries, NULL, alphasort);
+	struct dirent **entries = NULL;
+	int count = scandir(path, &entries, NULL, alphasort);
 
-	return count < 0 ? 0 : count;
-}
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name, *suffix = strrchr(name, '.') ?: "";
 
-static void consider_directory(struct near_matches *near, const char *path)
-{
-	struct dirent **entries;
-
-	for (int i = 0, count = list_directory(path, &entries); i < count; i++) {
-		if (entries[i]->d_name[0] != '.')
-			near_consider(near, entries[i]->d_name);
+		if (*name != '.' && strcmp(suffix, ".scale") && strcmp(suffix, ".unit") &&
+		    strcmp(suffix, ".per-pkg") && strcmp(suffix, ".snapshot"))
+			take(context, name);
+		free(entries[i]);
 	}
+	free(entries);
 }
 
-static bool read_pmu(const char *name, struct pmu *pmu)
+static void add_pmu(void *root, const char *name)
 {
-	const char *path = format_string("%s/%s", pmu_root(), name);
-	char *type = read_line("%s/type", path), *cpus = read_line("%s/cpus", path);
+	struct pmu pmu = { .path = format_string("%s/%s", (char *)root, name) };
+	char *type = read_line("%s/type", pmu.path), *cpus = read_line("%s/cpus", pmu.path);
+	int place = nr_pmus;
 	__u64 number;
 
 	if (!type || !parse_number(type, &number))
-		return false;
+		return;
 
-	*pmu = (struct pmu){ name, path, number, cpus ? perf_cpu_map__new(cpus) : NULL };
-	return true;
+	pmu.name = strrchr(pmu.path, '/') + 1;
+	pmu.type = number;
+	pmu.cpus = cpus ? perf_cpu_map__new(cpus) : NULL;
+	pmu.core = (pmu.cpus || !strcmp(name, "cpu")) && nr_core_pmus < MAX_CORE_PMUS;
+	pmu.uncore = !pmu.core && read_line("%s/cpumask", pmu.path);
+	if (pmu.core)
+		place = nr_core_pmus++;
+
+	pmus = grow(pmus, nr_pmus, sizeof(pmu));
+	memmove(pmus + place + 1, pmus + place, (nr_pmus++ - place) * sizeof(pmu));
+	pmus[place] = pmu;
 }
 
-const struct pmu *core_pmus(int *count)
+const struct pmu *all_pmus(int *count)
 {
-	static struct pmu pmus[MAX_CORE_PMUS];
-	static int nr_pmus = -1;
-
 	if (nr_pmus < 0) {
-		struct dirent **entries;
-		int nr_entries = list_directory(pmu_root(), &entries);
+		const char *root = pmu_root();
 
 		nr_pmus = 0;
-		for (int i = 0; i < nr_entries && nr_pmus < MAX_CORE_PMUS; i++) {
-			struct pmu *pmu = &pmus[nr_pmus];
-
-			if (read_pmu(entries[i]->d_name, pmu) &&
-			    (pmu->cpus || !strcmp(pmu->name, "cpu")))
-				nr_pmus++;
-		}
+		list_directory(root, add_pmu, (void *)root);
 	}
 	*count = nr_pmus;
 	return pmus;
 }
 
-struct error *find_pmu(const char *name, struct pmu *pmu)
+const struct pmu *core_pmus(int *count)
 {
-	struct near_matches near = { .word = name };
-	int count;
+	all_pmus(count);
+	*count = nr_core_pmus;
+	return pmus;
+}
 
-	if (!read_pmu(name, pmu)) {
-		const struct pmu *cores = core_pmus(&count);
+bool pmu_matches(const struct pmu *pmu, const char *pattern)
+{
+	const char *bare = pmu->name + (strncmp(pmu->name, "uncore_", 7) ? 0 : 7);
+	const char *numbered = format_string("%s?(?(_)+([0-9]))", pattern);
 
-		consider_directory(&near, pmu_root());
-		return usage_error("there is no PMU '%s'%s\nSee %s.  %s", name, near_list(&near),
-				   pmu_root(),
-				   count ? format_string("The cores have one called %s.",
-							 cores->name) :
-					   "The cores have none; \"bpfpmu check\" says more.");
+	/* FNM_EXTMATCH is for our own suffix, and can take ages over a user's. */
+	return !strpbrk(pattern, "()\\") &&
+	       (!fnmatch(numbered, pmu->name, FNM_EXTMATCH) ||
+		!fnmatch(numbered, bare, FNM_EXTMATCH));
+}
+
+char *pmu_format(const struct pmu *pmu, const char *term)
+{
+	return *term && *term != '.' ? read_line("%s/format/%s", pmu->path, term) : NULL;
+}
+
+const struct vendor_table *pmu_vendor_table(const struct pmu *pmu)
+{
+	static struct vendor_table tables[MAX_CORE_PMUS], none;
+	struct vendor_table *table = pmu->core ? &tables[pmu - pmus] : &none;
+
+	if (pmu->core && !table->cpu_id)
+		*table = read_vendor_table(pmu->cpus ? perf_cpu_map__cpu(pmu->cpus, 0).cpu : 0);
+	return table;
+}
+
+static bool is_for(const struct vendor_event *event, const struct pmu *pmu)
+{
+	return !*event->pmu || !strcmp(event->pmu, pmu->name);
+}
+
+/* Returns what follows the number. */
+static const char *read_scale(const char *text, double *scale)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (isfinite(value) && value > 0)
+		*scale = value;
+	return end;
+}
+
+struct search {
+	const char *name, *found;
+};
+
+static void compare_name(void *context, const char *name)
+{
+	struct search *search = context;
+
+	if (!strcasecmp(name, search->name))
+		search->found = format_string("%s", name);
+}
+
+static void read_sysfs_alias(const struct pmu *pmu, const char *name, struct alias *alias)
+{
+	char *directory = format_string("%s/events", pmu->path);
+	struct search search = { .name = name };
+
+	list_directory(directory, compare_name, &search);
+	if (search.found) {
+		alias->terms = read_line("%s/%s", directory, search.found);
+		alias->unit = read_line("%s/%s.unit", directory, search.found) ?: "";
+		read_scale(read_line("%s/%s.scale", directory, search.found) ?: "", &alias->scale);
 	}
-	if (read_line("%s/cpumask", pmu->path))
-		return usage_error("the PMU %s counts for several CPUs together, %s\n%s", name,
-				   "so no call can be charged", "Use an event of the cores.");
-	return NULL;
+	free(directory);
 }
 
-bool pmu_has_alias(const struct pmu *pmu, const char *name)
+bool pmu_find_alias(const struct pmu *pmu, const char *name, struct alias *alias)
 {
-	return !strchr(name, '.') && read_line("%s/events/%s", pmu->path, name);
-}
+	const struct vendor_table *table = pmu_vendor_table(pmu);
 
-static __u64 *config_field(struct perf_event_attr *attr, const char *name)
-{
-	if (!strcmp(name, "config"))
-		return &attr->config;
-	if (!strcmp(name, "config1"))
-		return &attr->config1;
-	return strcmp(name, "config2") ? NULL : &attr->config2;
-}
+	*alias = (struct alias){ .scale = 1, .unit = "" };
+	read_sysfs_alias(pmu, name, alias);
 
-/* Spread @value over the bits that @format names, as "config:0-7,32-35" does. */
-static struct error *apply_format(struct perf_event_attr *attr, const char *term, char *format,
-				  __u64 value)
-{
-	__u64 *field = config_field(attr, strsep(&format, ":")), rest = value;
+	for (int i = 0; i < table->count; i++) {
+		const struct vendor_event *event = &table->events[i];
 
-	while (format) {
-		unsigned int low, high;
-		int ends = sscanf(strsep(&format, ","), "%u-%u", &low, &high);
-
-		if (ends == 1)
-			high = low;
-		if (!field || ends < 1 || high > 63)
-			return failure("cannot make sense of the format of the term '%s' in sysfs",
-				       term);
-
-		for (unsigned int bit = low; bit <= high; bit++, rest >>= 1)
-			*field = (*field & ~(1ULL << bit)) | (rest & 1) << bit;
+		if (!is_for(event, pmu) || strcasecmp(name, event->name))
+			continue;
+		alias->terms = event->terms;
+		if (*event->scale)
+			alias->unit = read_scale(event->scale, &alias->scale);
+		break;
 	}
-	return rest ? usage_error("%#llx is too large for the term '%s'", value, term) : NULL;
+	return alias->terms;
 }
 
-static struct error *apply_term(const struct pmu *pmu, const char *term, const char *text,
-				struct perf_event_attr *attr)
+void pmu_list_aliases(const struct pmu *pmu, void (*take)(void *context, const char *name),
+		      void *context)
 {
-	char *format = read_line("%s/format/%s", pmu->path, term);
-	struct near_matches near = { .word = term };
-	__u64 value = 1, *field = config_field(attr, term);
+	const struct vendor_table *table = pmu_vendor_table(pmu);
 
-	if (text && !parse_number(text, &value))
-		return usage_error("the term '%s' takes a number, not '%s'", term, text);
-
-	if (field) {
-		*field = value;
-	} else if (format) {
-		return apply_format(attr, term, format, value);
-	} else if (text || term[0] != 'r' ||
-		   !parse_number(format_string("0x%s", term + 1), &attr->config)) {
-		consider_directory(&near, format_string("%s/format", pmu->path));
-		consider_directory(&near, format_string("%s/events", pmu->path));
-		return usage_error("the PMU %s has no term or event '%s'%s\nSee %s.", pmu->name,
-				   term, near_list(&near), pmu->path);
+	list_directory(format_string("%s/events", pmu->path), take, context);
+	for (int i = 0; i < table->count; i++) {
+		if (is_for(&table->events[i], pmu))
+			take(context, table->events[i].name);
 	}
-	return NULL;
 }
 
-struct error *pmu_apply_terms(const struct pmu *pmu, const char *terms,
-			      struct perf_event_attr *attr, const char **name)
+void pmu_list_terms(const struct pmu *pmu, void (*take)(void *context, const char *name),
+		    void *context)
 {
-	char *rest = format_string("%s", terms);
-	struct error *err = NULL;
-
-	while (rest && !err) {
-		char *value = strsep(&rest, ","), *alias;
-		const char *term = strsep(&value, "=");
-
-		if (name && value && !strcmp(term, "name")) {
-			*name = value;
-		} else if (value || !pmu_has_alias(pmu, term)) {
-			err = apply_term(pmu, term, value, attr);
-		} else {
-			for (alias = read_line("%s/events/%s", pmu->path, term); alias && !err;) {
-				value = strsep(&alias, ",");
-				term = strsep(&value, "=");
-				err = apply_term(pmu, term, value, attr);
-			}
-		}
-	}
-	return err;
+	list_directory(format_string("%s/format", pmu->path), take, context);
 }

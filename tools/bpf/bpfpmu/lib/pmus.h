@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The PMUs, and the terms of their events, as sysfs describes them. */
+/* The PMUs, and the events that each has a name for, in sysfs or in its vendor's table. */
 #ifndef BPFPMU_LIB_PMUS_H
 #define BPFPMU_LIB_PMUS_H
 
 #include <linux/perf_event.h>
 
 #include "lib/cpus.h"
+#include "lib/vendor.h"
 
 #define MAX_CORE_PMUS	4
 
@@ -13,18 +14,39 @@ struct pmu {
 	const char *name, *path;
 	__u32 type;
 	struct perf_cpu_map *cpus;	/* NULL for all */
+	bool core;
+	bool uncore;			/* it counts for several CPUs together */
 };
+
+struct alias {
+	const char *terms;
+	double scale;
+	const char *unit;
+};
+
+const char *pmu_root(void);
+
+/* Those of the cores come first. */
+const struct pmu *all_pmus(int *count);
 
 /* Those of the CPU's cores: none, one, or on a hybrid CPU several. */
 const struct pmu *core_pmus(int *count);
 
-/* A usage error unless there is such a PMU, and it counts for each CPU apart. */
-__checked struct error *find_pmu(const char *name, struct pmu *pmu);
+/* @pattern can be a glob, and can leave out a number at the end of the name. */
+bool pmu_matches(const struct pmu *pmu, const char *pattern);
 
-bool pmu_has_alias(const struct pmu *pmu, const char *name);
+/* The bits of a term, as in "config:0-7,32-35"; or NULL. */
+char *pmu_format(const struct pmu *pmu, const char *term);
 
-/* Set @attr as "event=0x3c,edge" says.  A name= term goes to @name, if not NULL. */
-__checked struct error *pmu_apply_terms(const struct pmu *pmu, const char *terms,
-					struct perf_event_attr *attr, const char **name);
+/* Empty unless it is a PMU of the cores. */
+const struct vendor_table *pmu_vendor_table(const struct pmu *pmu);
+
+/* Case is ignored.  As in perf, the vendor's table overrides sysfs. */
+bool pmu_find_alias(const struct pmu *pmu, const char *name, struct alias *alias);
+
+void pmu_list_aliases(const struct pmu *pmu, void (*take)(void *context, const char *name),
+		      void *context);
+void pmu_list_terms(const struct pmu *pmu, void (*take)(void *context, const char *name),
+		    void *context);
 
 #endif /* BPFPMU_LIB_PMUS_H */

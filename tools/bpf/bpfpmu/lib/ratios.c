@@ -17,12 +17,13 @@ const struct ratio *ratio_of(const struct event *upper, const struct event *lowe
 {
 	const struct perf_event_attr *a = &upper->variants[0].attr, *b = &lower->variants[0].attr;
 
-	if (a->exclude_user != b->exclude_user || a->exclude_kernel != b->exclude_kernel)
+	if (a->exclude_user != b->exclude_user || a->exclude_kernel != b->exclude_kernel ||
+	    a->exclude_host != b->exclude_host)
 		return NULL;
 
 	for (const struct ratio *ratio = ratios; ratio < ratios + NR_RATIOS; ratio++) {
 		if (event_is(upper, ratio->of) && event_is(lower, ratio->per))
-			return ratio;
+			return events_cover_alike(upper, lower) ? ratio : NULL;
 	}
 	return NULL;
 }
