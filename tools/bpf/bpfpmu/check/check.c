@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu check: what this kernel, CPU and user can do. */
 #include <errno.h>
+#include <search.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "lib/debug_files.h"
 #include "lib/files.h"
 #include "lib/ftrace.h"
+#include "lib/lookup.h"
 #include "lib/programs.h"
 #include "lib/source.h"
 
@@ -25,7 +27,12 @@ static const char usage[] =
 
 #define NEEDS_SERIES	"Apply the bpf-pmu patches to the kernel."
 
-static bool failed;
+static bool failed, list_events;
+
+static const struct option_spec own_options[] = {
+	{ 0, "list-events", NULL, "only list the names that -e takes", .flag = &list_events },
+	{ }
+};
 
 /* With @why NULL the thing is there.  Without a @required one, a command fails. */
 static bool report(const char *name, bool required, const char *why, const char *remedy)
@@ -121,6 +128,15 @@ static void check_events(const char *text, bool required)
 
 		check_attr(format_string("the event %s", event->name), required,
 			   attr_on(event, cpu), cpu, event_always_counts(event));
+	}
+
+	for (int i = 0; i < list.count; i += group_size(&list, i)) {
+		const struct group *group = list.events[i].group;
+
+		if (group)
+			report_error(format_string("the group %s", group->text),
+				     required && !group->weak,
+				     check_group_fits(&list.events[i], group_size(&list, i)));
 	}
 }
 
@@ -238,11 +254,46 @@ static void check_debug_file(void)
 	       format_string("%s" VMLINUX_REMEDY, file->passed_over));
 }
 
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* @tree has the names so far, as several PMUs can have one. */
+static void print_name(void *tree, const char *name)
+{
+	if (tfind(name, tree, by_name))
+		return;
+
+	allocated(tsearch(format_string("%s", name), tree, by_name));
+	if (options.format == FORMAT_JSON) {
+		json_open(NULL, '{');
+		json_text("event", name);
+		json_close('}');
+	} else {
+		out_text(name, 0);
+		out("\n");
+	}
+}
+
+static int print_event_names(void)
+{
+	void *tree = NULL;
+
+	or_die(output_open(options.output, false, NULL));
+	list_event_names(print_name, &tree);
+	or_die(output_flush());
+	return 0;
+}
+
 int check_main(int argc, char **argv)
 {
-	parse_options(argc, argv, TAKES_EVENTS | TAKES_VMLINUX, NULL, usage);
+	parse_options(argc, argv, TAKES_EVENTS | TAKES_VMLINUX, own_options, usage);
 	if (options.nr_words)
 		die_usage("check takes no argument, and was given '%s'", options.words[0]);
+
+	if (list_events)
+		return print_event_names();
 
 	/* Whatever is a usage error, before the output is opened. */
 	if (options.events)

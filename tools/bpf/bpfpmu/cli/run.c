@@ -10,6 +10,16 @@ static __u64 skipped(const struct run *run, const char *program)
 									      program)));
 }
 
+static __u64 unseen_tasks(const struct run *run)
+{
+	return skipped(run, "follow_fork") + skipped(run, "follow_exec");
+}
+
+bool tasks_were_missed(const struct run *run)
+{
+	return !run->follow->all_tasks && (run->follow->tasks_missed || unseen_tasks(run));
+}
+
 static void report_missed_tasks(const struct run *run)
 {
 	__u64 unseen;
@@ -21,7 +31,7 @@ static void report_missed_tasks(const struct run *run)
 		notice("%llu new tasks were not followed, for lack of memory",
 		       run->follow->tasks_missed);
 
-	unseen = skipped(run, "follow_fork") + skipped(run, "follow_exec");
+	unseen = unseen_tasks(run);
 	if (unseen)
 		notice("%llu forks or execs, in any task, came while their probe was preempted.\n"
 		       "Those tasks may be left out.  \"bpfpmu check\" says what the kernel lacks.",

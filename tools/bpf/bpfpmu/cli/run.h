@@ -21,6 +21,9 @@ struct run {
 	bool to_stderr;			/* the results, unless there is a -o */
 };
 
+/* Has any task that is to be followed been missed so far, or may one have been? */
+bool tasks_were_missed(const struct run *run);
+
 /* The probes are attached: open the output, say so, and run.  Returns the exit status. */
 int run_session(struct session *session, const struct run *run);
 

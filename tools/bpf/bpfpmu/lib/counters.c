@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/arch.h"
 #include "lib/counters.h"
 
 int open_attr(struct perf_event_attr attr, int pid, int cpu, int group)
@@ -31,6 +33,12 @@ const char *open_remedy(const struct perf_event_attr *attr, int error)
 		return "Use a kernel with CONFIG_PERF_EVENTS.";
 	if (error == EMFILE)
 		return "Raise the limit on open files, with ulimit -Hn.";
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return "A CPU has few breakpoints.  Each must be aligned to its length, and x86\n"
+		       "has none for reads alone.";
+	/* Intel's top-down metrics have the event 0, and a umask from 0x80 on. */
+	if (ON_X86 && attr->type == PERF_TYPE_RAW && (attr->config & 0x80ff) == 0x8000)
+		return "This one needs a group that slots leads, as in {slots,topdown-retiring}.";
 	if (!nr_pmus && attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return "The kernel found no PMU, as is usual in a virtual machine.  Give the\n"
 		       "machine one that records branches (QEMU: -cpu host,pmu=on).";
@@ -63,6 +71,15 @@ bool really_counts(struct perf_event_attr attr)
 	return value.count || !value.running;
 }
 
+static bool opens_alone(struct perf_event_attr attr, int cpu)
+{
+	int fd;
+
+	attr.disabled = 1;
+	fd = open_attr(attr, -1, cpu, -1);
+	return fd >= 0 && !close(fd);
+}
+
 static struct error *does_not_fit(const struct event *event)
 {
 	return failure("the PMU has no counter left for %s after the events before it\n"
@@ -86,10 +103,12 @@ static struct error *check_fit(const struct event_list *list, int cpu)
 
 		member = *attr;
 		member.disabled = !count;
+		member.pinned = 0;
+		member.exclusive = 0;
 		fd = open_attr(member, -1, cpu, count ? fds[0] : -1);
 		if (fd >= 0)
 			fds[count++] = fd;
-		else if (count && open_attr(member, -1, cpu, -1) >= 0)
+		else if (count && opens_alone(member, cpu))
 			err = does_not_fit(&list->events[i]);
 	}
 	while (count)
@@ -98,35 +117,170 @@ static struct error *check_fit(const struct event_list *list, int cpu)
 	return err;
 }
 
-struct error *open_on_cpu(const struct event *event, struct perf_event_attr attr, int cpu, int *fd)
+static void close_all(int *fds, int count)
 {
-	int ret = open_attr(attr, -1, cpu, -1);
+	for (int i = 0; i < count; i++) {
+		if (fds[i] >= 0)
+			close(fds[i]);
+		fds[i] = -1;
+	}
+}
 
-	*fd = ret < 0 ? -1 : ret;
-	/* That one means that the CPU is offline. */
-	if (ret < 0 && ret != -ENODEV)
-		return failure("cannot open %s on CPU %d: %s\n%s", event->name, cpu, strerror(-ret),
-			       open_remedy(&attr, -ret));
+static struct error *group_does_not_fit(const struct event *event)
+{
+	return failure("the group %s does not fit the PMU: %s cannot join the events before it\n"
+		       "A group's events each need a counter of one PMU, all at once.  Split it.",
+		       event->group->text, event->name);
+}
+
+/* Only its first event can pin a group, or keep others off the PMU. */
+static struct perf_event_attr leader_attr(const struct event *events, int count, int cpu)
+{
+	struct perf_event_attr attr = *event_on_cpu(events, cpu);
+
+	for (int i = 1; i < count; i++) {
+		attr.pinned |= events[i].variants->attr.pinned;
+		attr.exclusive |= events[i].variants->attr.exclusive;
+	}
+	return attr;
+}
+
+/*
+ * The group is left disabled, with its leader's index in @leader, or -1.  @misfit gets the event
+ * that opens only by itself, if that is the error.
+ */
+static struct error *open_disabled(const struct event *events, int count, int cpu, bool pinned,
+				   int *fds, int *leader, const struct event **misfit)
+{
+	*leader = -1;
+	memset(fds, -1, count * sizeof(*fds));
+	for (int i = 0; i < count; i++) {
+		struct perf_event_attr attr;
+		bool leads = *leader < 0;
+		int fd;
+
+		if (!event_on_cpu(&events[i], cpu))
+			continue;
+
+		attr = leads ? leader_attr(&events[i], count - i, cpu) :
+			       *event_on_cpu(&events[i], cpu);
+		attr.disabled = leads;
+		attr.pinned = leads && (attr.pinned || pinned);
+		attr.exclusive &= leads;
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+		fd = open_attr(attr, -1, cpu, leads ? -1 : fds[*leader]);
+		if (fd >= 0) {
+			fds[i] = fd;
+			*leader = leads ? i : *leader;
+			continue;
+		}
+
+		close_all(fds, count);
+		*leader = -1;
+		/* That one means that the CPU is offline. */
+		if (fd == -ENODEV)
+			return NULL;
+		if (!leads && fd != -EMFILE && opens_alone(attr, cpu)) {
+			*misfit = &events[i];
+			return group_does_not_fit(*misfit);
+		}
+		return failure("cannot open %s on CPU %d: %s\n%s", events[i].name, cpu,
+			       strerror(-fd), open_remedy(&attr, -fd));
+	}
 	return NULL;
 }
 
-static struct error *open_counter(struct counter *counter, const struct perf_cpu_map *cpus)
+struct error *open_group(const struct event *events, int count, int cpu, bool pinned, int *fds)
 {
+	const struct event *misfit;
+	__u64 value[2];
+	int leader;
+	struct error *err = open_disabled(events, count, cpu, pinned, fds, &leader, &misfit);
+
+	if (err || leader < 0)
+		return err;
+	if (ioctl(fds[leader], PERF_EVENT_IOC_ENABLE, 0))
+		return failure("cannot start %s: %s", events[leader].name, strerror(errno));
+
+	/* Reads of a pinned event without a counter fail, but those of its group would give 0. */
+	if (count > 1 && !read(fds[leader], value, sizeof(value)))
+		close_all(fds + leader + 1, count - leader - 1);
+	return NULL;
+}
+
+/* An online CPU of the core PMU @index, or of any if there is none. */
+static int cpu_of_pmu(int index)
+{
+	int count;
+	const struct pmu *pmus = core_pmus(&count);
+
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (cpu_is_in(count ? pmus[index].cpus : NULL, cpu) && cpu_is_online(cpu))
+			return cpu;
+	}
+	return 0;
+}
+
+/* The group is never enabled, so it takes no counter from another session. */
+static struct error *try_group(const struct event *events, int count, const struct event **misfit)
+{
+	int *fds = xalloc(count, sizeof(*fds)), nr_pmus, leader;
 	struct error *err = NULL;
 
-	counter->fds = xalloc(possible_cpus(), sizeof(int));
-	for (int cpu = 0; cpu < possible_cpus() && !err; cpu++) {
-		struct perf_event_attr attr;
-
-		counter->fds[cpu] = -1;
-		if (!event_on_cpu(counter->event, cpu) || !cpu_is_in(cpus, cpu))
-			continue;
-
-		attr = *event_on_cpu(counter->event, cpu);
-		attr.pinned = 1;
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
-		err = open_on_cpu(counter->event, attr, cpu, &counter->fds[cpu]);
+	core_pmus(&nr_pmus);
+	for (int i = 0; i < (nr_pmus ?: 1) && !err; i++) {
+		err = open_disabled(events, count, cpu_of_pmu(i), false, fds, &leader, misfit);
+		close_all(fds, count);
 	}
+	free(fds);
+	return err;
+}
+
+struct error *check_group_fits(const struct event *events, int count)
+{
+	const struct event *misfit;
+
+	return try_group(events, count, &misfit);
+}
+
+static struct error *settle_group(struct event *events, int count)
+{
+	const struct event *misfit = NULL;
+	struct error *err = try_group(events, count, &misfit);
+
+	if (!misfit || !events->group->weak)
+		return err;
+
+	notice("the group %s does not fit the PMU; counting its events apart", events->group->text);
+	for (int i = 0; i < count; i++)
+		events[i].group = NULL;
+	return NULL;
+}
+
+/* @counters are those of one group, or a lone one. */
+static struct error *open_together(struct counter *counters, int count,
+				   const struct perf_cpu_map *cpus)
+{
+	bool *was_online = xalloc(possible_cpus(), sizeof(*was_online));
+	int *fds = xalloc(count, sizeof(*fds));
+	struct error *err = NULL;
+
+	for (int i = 0; i < count; i++) {
+		counters[i].fds = xalloc(possible_cpus(), sizeof(int));
+		counters[i].was_online = was_online;
+	}
+
+	for (int cpu = 0; cpu < possible_cpus() && !err; cpu++) {
+		bool wanted = cpu_is_in(cpus, cpu);
+
+		if (wanted)
+			err = open_group(counters->event, count, cpu, true, fds);
+		for (int i = 0; i < count; i++) {
+			counters[i].fds[cpu] = wanted ? fds[i] : -1;
+			was_online[cpu] |= counters[i].fds[cpu] >= 0;
+		}
+	}
+	free(fds);
 	return err;
 }
 
@@ -157,26 +311,29 @@ struct error *check_events_work(const struct event_list *list, const struct perf
 
 	for (int i = 0; i < list->count && !err; i++)
 		err = check_event_works(&list->events[i], wanted);
+	for (int i = 0, size; i < list->count && !err; i += size) {
+		size = group_size(list, i);
+		if (size > 1)
+			err = settle_group(&list->events[i], size);
+	}
 	return err;
 }
 
 struct error *open_counters(const struct event_list *list, const struct perf_cpu_map *wanted,
 			    struct counter **counters)
 {
-	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
 	struct error *err = check_events_work(list, wanted);
 	int nr_pmus;
-	const struct pmu *pmus = core_pmus(&nr_pmus);
 
+	core_pmus(&nr_pmus);
 	for (int i = 0; i < nr_pmus && !err; i++)
-		err = check_fit(list, perf_cpu_map__cpu(pmus[i].cpus ?: online, 0).cpu);
-	perf_cpu_map__put(online);
+		err = check_fit(list, cpu_of_pmu(i));
 
 	*counters = xalloc(list->count, sizeof(**counters));
-	for (int i = 0; i < list->count && !err; i++) {
+	for (int i = 0; i < list->count; i++)
 		(*counters)[i] = (struct counter){ .event = &list->events[i], .wanted = wanted };
-		err = open_counter(&(*counters)[i], NULL);
-	}
+	for (int i = 0; i < list->count && !err; i += group_size(list, i))
+		err = open_together(&(*counters)[i], group_size(list, i), NULL);
 	return err;
 }
 
@@ -184,7 +341,7 @@ struct error *open_where_wanted(const struct event *event, const struct perf_cpu
 				struct counter *counter)
 {
 	*counter = (struct counter){ .event = event, .wanted = wanted };
-	return check_event_works(event, wanted) ?: open_counter(counter, wanted);
+	return check_event_works(event, wanted) ?: open_together(counter, 1, wanted);
 }
 
 static enum left_out state_on(const struct counter *counter, int cpu)
@@ -192,8 +349,10 @@ static enum left_out state_on(const struct counter *counter, int cpu)
 	struct { __u64 count, enabled; } first, second;
 	int fd = counter->fds[cpu];
 
+	if (fd < 0 && !event_on_cpu(counter->event, cpu))
+		return LEFT_OUT_OTHER_PMU;
 	if (fd < 0)
-		return event_on_cpu(counter->event, cpu) ? LEFT_OUT_LATE : LEFT_OUT_OTHER_PMU;
+		return counter->was_online[cpu] ? LEFT_OUT_NO_COUNTER : LEFT_OUT_LATE;
 	/* A pinned event that has lost its counter reads as the end of a file. */
 	if (read(fd, &first, sizeof(first)) <= 0 || read(fd, &second, sizeof(second)) <= 0)
 		return LEFT_OUT_NO_COUNTER;

@@ -9,6 +9,7 @@ struct counter {
 	const struct event *event;
 	const struct perf_cpu_map *wanted;
 	int *fds;	/* for each possible CPU; -1 where it is not open */
+	const bool *was_online;
 };
 
 /* Why a CPU's share of an event is not in its count. */
@@ -30,11 +31,20 @@ const char *open_remedy(const struct perf_event_attr *attr, int error);
 /* Does @attr, an event that any code must advance, move when this thread runs? */
 bool really_counts(struct perf_event_attr attr);
 
-/* @fd gets -1 if the CPU is offline. */
-__checked struct error *open_on_cpu(const struct event *event, struct perf_event_attr attr,
-				    int cpu, int *fd);
+/*
+ * Open @count events, which are one group or a lone event, on @cpu.  @fds gets -1 for one that
+ * the CPU lacks, and for all if the CPU is offline.
+ */
+__checked struct error *open_group(const struct event *events, int count, int cpu, bool pinned,
+				   int *fds);
 
-/* Fails if an event has no @wanted CPU, or opens and then does not count. */
+/* Fails if the @count events of a group can never be on the PMU together. */
+__checked struct error *check_group_fits(const struct event *events, int count);
+
+/*
+ * Fails if an event has no @wanted CPU, or opens and then does not count, or if a group does
+ * not fit.  A weak group is broken up instead.
+ */
 __checked struct error *check_events_work(const struct event_list *list,
 					  const struct perf_cpu_map *wanted);
 

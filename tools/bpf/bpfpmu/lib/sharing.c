@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Getting a leader for an event.  See sharing.h. */
+/* Getting leaders for events.  See sharing.h. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +17,8 @@
 #include "lib/leader.skel.h"
 #include "lib/programs.h"
 #include "lib/sharing.h"
+
+#define MAX_NOTICES	8
 
 static struct bperf_attr_map attr_map;
 static int attr_map_fd = -1;
@@ -65,51 +67,99 @@ static struct error *open_attr_map(const char *path)
 }
 
 /* The bytes that perf stat has for the event, or NULL if they do not fit a key. */
-static void *make_key(struct perf_event_attr attr)
+static struct perf_event_attr *make_key(struct perf_event_attr attr)
 {
 	char *key = xalloc(1, MAX(sizeof(attr), attr_map.key_size));
 
 	attr.size = attr_map.key_size;
-	/* perf makes every tracepoint ready for sampling. */
-	if (attr.type == PERF_TYPE_TRACEPOINT) {
+	/* perf makes every tracepoint and breakpoint ready for sampling. */
+	if (attr.type == PERF_TYPE_TRACEPOINT)
 		attr.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 				   PERF_SAMPLE_PERIOD;
+	if (attr.type == PERF_TYPE_TRACEPOINT || attr.type == PERF_TYPE_BREAKPOINT)
 		attr.sample_period = 1;
-	}
 	memcpy(key, &attr, sizeof(attr));
 
 	for (size_t i = attr_map.key_size; i < sizeof(attr); i++) {
 		if (key[i])
 			return NULL;
 	}
+	return (void *)key;
+}
+
+/* FNV-1a. */
+static __u64 add_to_hash(__u64 hash, const void *data, size_t size)
+{
+	for (const __u8 *byte = data; size--; byte++)
+		hash = (hash ^ *byte) * 0x100000001b3;
+	return hash;
+}
+
+/*
+ * An attr has no room for a group or for CPUs.  So a hash of those goes into sig_data, which
+ * no counting event uses, and keeps sessions that want the plain event from joining.
+ */
+static __u64 tag_of(const struct leader *leaders, int count)
+{
+	__u64 hash = 0xcbf29ce484222325;
+
+	if (count == 1 && !leaders->event->narrowed)
+		return 0;
+
+	for (const struct leader *leader = leaders; leader < leaders + count; leader++) {
+		const struct variant *variant = leader->variant;
+		const char *cpus = variant->cpus ? format_cpus(variant->cpus) : "";
+
+		hash = add_to_hash(hash, make_key(variant->attr), attr_map.key_size);
+		hash = add_to_hash(hash, cpus, strlen(cpus) + 1);
+	}
+	return hash;
+}
+
+static __u32 link_id(const struct leader *leader)
+{
+	struct bpf_link_info link = {};
+	__u32 size = sizeof(link);
+
+	return bpf_link_get_info_by_fd(leader->fds.link_fd, &link, &size) ? 0 : link.id;
+}
+
+/* The others' keys name the first's link, so that nobody joins parts of two like groups. */
+static void *key_of(const struct leader *leaders, int count, int index)
+{
+	struct perf_event_attr *key = make_key(leaders[index].variant->attr);
+
+	key->sig_data = tag_of(leaders, count);
+	if (index)
+		key->sig_data ^= (__u64)link_id(leaders) << 32 | index;
 	return key;
 }
 
-static struct error *store_events(int map_fd, const struct event *event,
-				  const struct variant *variant)
+static struct error *store_events_of_cpu(const struct leader *leaders, int count, int cpu)
 {
-	struct perf_event_attr attr = variant->attr;
-	struct error *err = NULL;
+	int nr_events = leaders[count - 1].event - leaders->event + 1;
+	int *fds = xalloc(nr_events, sizeof(*fds));
+	struct error *err = open_group(leaders->event, nr_events, cpu, !has_read_value(), fds);
 
-	attr.pinned |= !has_read_value();
-	for (int cpu = 0; cpu < possible_cpus() && !err; cpu++) {
-		int fd = -1;
+	for (const struct leader *leader = leaders; leader < leaders + count && !err; leader++) {
+		int fd = fds[leader->event - leaders->event];
 
-		if (cpu_is_in(variant->cpus, cpu))
-			err = open_on_cpu(event, attr, cpu, &fd);
-		if (fd < 0)
-			continue;
-		if (bpf_map_update_elem(map_fd, &cpu, &fd, BPF_ANY))
-			err = failure("BPF cannot read %s: %s\nLeave it out.", event->name,
+		if (fd >= 0 && cpu_is_in(leader->variant->cpus, cpu) &&
+		    bpf_map_update_elem(leader->events_fd, &cpu, &fd, BPF_ANY))
+			err = failure("BPF cannot read %s: %s\nLeave it out.", leader->event->name,
 				      strerror(errno));
-		/* The map keeps it, until the last session has gone. */
-		close(fd);
 	}
+
+	/* The maps keep them, until the last session has gone. */
+	for (int i = 0; i < nr_events; i++) {
+		if (fds[i] >= 0)
+			close(fds[i]);
+	}
+	free(fds);
 	return err;
 }
 
-static struct error *new_leader(struct leader *leader, const struct event *event,
-				const struct variant *variant)
+static struct error *load_leader(struct leader *leader)
 {
 	struct leader_bpf *skel = leader_bpf__open();
 	struct error *err;
@@ -119,35 +169,47 @@ static struct error *new_leader(struct leader *leader, const struct event *event
 
 	skel->rodata->has_read_value = has_read_value();
 	bpf_map__set_max_entries(skel->maps.events, possible_cpus());
-	err = load_error(leader_bpf__load(skel)) ?:
-	      store_events(bpf_map__fd(skel->maps.events), event, variant) ?:
-	      load_error(leader_bpf__attach(skel));
+	err = load_error(leader_bpf__load(skel)) ?: load_error(leader_bpf__attach(skel));
 	if (err) {
 		leader_bpf__destroy(skel);
 		return err;
 	}
 
-	*leader = (struct leader){
-		.fds.link_fd = bpf_link__fd(skel->links.on_switch),
-		.fds.prog_fd = bpf_program__fd(skel->progs.on_switch),
-		.fds.diff_fd = bpf_map__fd(skel->maps.diff_readings),
-		.events_fd = bpf_map__fd(skel->maps.events),
-		.prev_fd = bpf_map__fd(skel->maps.prev_readings),
-	};
+	leader->fds.link_fd = bpf_link__fd(skel->links.on_switch);
+	leader->fds.prog_fd = bpf_program__fd(skel->progs.on_switch);
+	leader->fds.diff_fd = bpf_map__fd(skel->maps.diff_readings);
+	leader->events_fd = bpf_map__fd(skel->maps.events);
+	leader->prev_fd = bpf_map__fd(skel->maps.prev_readings);
 	return NULL;
 }
 
-static void close_leader(struct leader *leader)
+static struct error *new_leaders(struct leader *leaders, int count)
 {
-	bperf_leader_close(&leader->fds);
-	close(leader->events_fd);
-	close(leader->prev_fd);
+	struct error *err = NULL;
+
+	for (int i = 0; i < count && !err; i++)
+		err = load_leader(&leaders[i]);
+	for (int cpu = 0; cpu < possible_cpus() && !err; cpu++) {
+		if (count > 1 || cpu_is_in(leaders->variant->cpus, cpu))
+			err = store_events_of_cpu(leaders, count, cpu);
+	}
+	return err;
 }
 
-static bool lacks_a_cpu(const struct leader *leader, const struct variant *variant)
+static void close_leaders(struct leader *leaders, int count)
+{
+	for (struct leader *leader = leaders; leader < leaders + count; leader++) {
+		bperf_leader_close(&leader->fds);
+		close(leader->events_fd);
+		close(leader->prev_fd);
+		leader->shared = false;
+	}
+}
+
+static bool lacks_a_cpu(const struct leader *leader)
 {
 	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if (cpu_is_in(variant->cpus, cpu) && cpu_is_online(cpu) &&
+		if (cpu_is_in(leader->variant->cpus, cpu) && cpu_is_online(cpu) &&
 		    !bperf_leader_counts_on(&leader->fds, cpu))
 			return true;
 	}
@@ -155,86 +217,112 @@ static bool lacks_a_cpu(const struct leader *leader, const struct variant *varia
 }
 
 /* This and publish() need the attr map to be locked. */
-static bool join(struct leader *leader, const void *key, const struct variant *variant)
+static bool join(struct leader *leaders, int count)
 {
-	if (!bperf_leader_find(attr_map_fd, key, &leader->fds))
-		return false;
+	for (int i = 0; i < count; i++) {
+		struct leader *leader = &leaders[i];
 
-	leader->events_fd = bperf_leader_open_map(&leader->fds, "events");
-	leader->prev_fd = bperf_leader_open_map(&leader->fds, "prev_readings");
-	if (leader->events_fd >= 0 && leader->prev_fd >= 0 && !lacks_a_cpu(leader, variant))
-		return true;
+		if (!bperf_leader_find(attr_map_fd, key_of(leaders, count, i), &leader->fds)) {
+			close_leaders(leaders, i);
+			return false;
+		}
 
-	/* A new one takes its place, and it lives on for the sessions that have it. */
-	close_leader(leader);
-	return false;
+		leader->events_fd = bperf_leader_open_map(&leader->fds, "events");
+		leader->prev_fd = bperf_leader_open_map(&leader->fds, "prev_readings");
+		/* New ones take their place, and they live on for the sessions that have them. */
+		if (leader->events_fd < 0 || leader->prev_fd < 0 || lacks_a_cpu(leader)) {
+			close_leaders(leaders, i + 1);
+			return false;
+		}
+	}
+	return true;
 }
 
-static bool publish(const struct leader *leader, const void *key)
+static bool publish_one(const struct leader *leader, const void *key)
 {
-	struct bpf_link_info link = {};
+	struct perf_event_attr_map_entry entry = { .link_id = link_id(leader) };
 	struct bpf_map_info diff = {};
-	__u32 link_size = sizeof(link), diff_size = sizeof(diff);
-	struct perf_event_attr_map_entry entry;
+	__u32 size = sizeof(diff);
 
-	if (bpf_link_get_info_by_fd(leader->fds.link_fd, &link, &link_size) ||
-	    bpf_map_get_info_by_fd(leader->fds.diff_fd, &diff, &diff_size))
+	if (!entry.link_id || bpf_map_get_info_by_fd(leader->fds.diff_fd, &diff, &size))
 		return false;
 
-	entry = (struct perf_event_attr_map_entry){ .link_id = link.id, .diff_map_id = diff.id };
-	bperf_leader_prune(attr_map_fd, attr_map.key_size);
+	entry.diff_map_id = diff.id;
 	return !bpf_map_update_elem(attr_map_fd, key, &entry, BPF_ANY);
 }
 
-static void say_private(const struct event *event, const char *why)
+static bool publish(const struct leader *leaders, int count)
 {
-	notice("cannot share %s: %s; counting privately", event->name, why);
+	bperf_leader_prune(attr_map_fd, attr_map.key_size);
+	for (int i = 0; i < count; i++) {
+		if (publish_one(&leaders[i], key_of(leaders, count, i)))
+			continue;
+
+		/* Part of a group would only take up room. */
+		while (i--)
+			bpf_map_delete_elem(attr_map_fd, key_of(leaders, count, i));
+		return false;
+	}
+	return true;
 }
 
-static struct error *private_leader(struct leader *leader, const struct event *event,
-				    const struct variant *variant, const char *why)
+/* A glob of tracepoints can have hundreds to say this of. */
+static void say_private(const struct leader *leaders, int count, const char *why)
 {
-	struct error *err = new_leader(leader, event, variant);
+	static int said;
+
+	if (++said <= MAX_NOTICES)
+		notice("cannot share %s: %s; counting privately",
+		       count > 1 ? leaders->event->group->text : leaders->event->name, why);
+	else if (said == MAX_NOTICES + 1)
+		notice("there are more events that cannot be shared");
+}
+
+static struct error *private_leaders(struct leader *leaders, int count, const char *why)
+{
+	struct error *err = new_leaders(leaders, count);
 
 	if (!err)
-		say_private(event, why);
+		say_private(leaders, count, why);
 	return err;
 }
 
-struct error *get_leader(struct leader *leader, const struct event *event,
-			 const struct variant *variant, const char *attr_map_path)
+struct error *get_leaders(struct leader *leaders, int count, const char *attr_map_path)
 {
 	struct error *err;
-	void *key;
+	bool shared;
 
 	if (!has_read_value())
-		return private_leader(leader, event, variant,
-				      "the kernel lacks bpf_perf_event_read_value()");
+		return private_leaders(leaders, count,
+				       "the kernel lacks bpf_perf_event_read_value()");
 	err = open_attr_map(attr_map_path);
 	if (attr_map_fd < 0)
-		return err ?: private_leader(leader, event, variant, attr_map.why);
+		return err ?: private_leaders(leaders, count, attr_map.why);
 
-	key = make_key(variant->attr);
-	if (!key)
-		return private_leader(leader, event, variant, "it has terms that the kernel lacks");
+	for (int i = 0; i < count; i++) {
+		if (!make_key(leaders[i].variant->attr))
+			return private_leaders(leaders, count,
+					       "it has terms that the kernel lacks");
+	}
 	if (!bperf_attr_map_lock(&attr_map, attr_map_fd))
-		return private_leader(leader, event, variant, attr_map.why);
+		return private_leaders(leaders, count, attr_map.why);
 
-	leader->shared = join(leader, key, variant);
-	if (!leader->shared) {
-		err = new_leader(leader, event, variant);
-		leader->shared = !err && publish(leader, key);
+	shared = join(leaders, count);
+	if (!shared) {
+		err = new_leaders(leaders, count);
+		shared = !err && publish(leaders, count);
 	}
 	flock(attr_map_fd, LOCK_UN);
 
-	if (!err && !leader->shared)
-		say_private(event, "the attr map is full, or frozen");
+	for (int i = 0; i < count; i++)
+		leaders[i].shared = shared;
+	if (!err && !shared)
+		say_private(leaders, count, "the attr map is full, or frozen");
 	return err;
 }
 
-struct error *go_private(struct leader *leader, const struct event *event,
-			 const struct variant *variant, const char *why)
+struct error *go_private(struct leader *leaders, int count, const char *why)
 {
-	close_leader(leader);
-	return private_leader(leader, event, variant, why);
+	close_leaders(leaders, count);
+	return private_leaders(leaders, count, why);
 }

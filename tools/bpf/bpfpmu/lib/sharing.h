@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Getting a leader for an event: another session's, a new shared one, or a private one. */
+/* Getting leaders for events: another session's, new shared ones, or private ones. */
 #ifndef BPFPMU_LIB_SHARING_H
 #define BPFPMU_LIB_SHARING_H
 
@@ -8,6 +8,8 @@
 #include "lib/events.h"
 
 struct leader {
+	const struct event *event;
+	const struct variant *variant;
 	struct bperf_leader fds;
 	int events_fd, prev_fd;
 	bool shared;
@@ -17,14 +19,16 @@ struct leader {
 bool has_read_value(void);
 
 /*
- * Shared if it can be; if not, a notice says why.  Sessions find each other through
+ * @leaders have their events and variants set.  They are one variant of a lone event, or all
+ * variants of all events of a group, in order.  A group is shared whole, and only with sessions
+ * that ask for the same group.
+ *
+ * Shared if they can be; if not, a notice says why.  Sessions find each other through
  * the map at @attr_map_path, or for NULL in the usual places.
  */
-__checked struct error *get_leader(struct leader *leader, const struct event *event,
-				   const struct variant *variant, const char *attr_map_path);
+__checked struct error *get_leaders(struct leader *leaders, int count, const char *attr_map_path);
 
-/* Give up a shared @leader for a private one, and say @why. */
-__checked struct error *go_private(struct leader *leader, const struct event *event,
-				   const struct variant *variant, const char *why);
+/* Give up shared @leaders for private ones, and say @why. */
+__checked struct error *go_private(struct leader *leaders, int count, const char *why);
 
 #endif /* BPFPMU_LIB_SHARING_H */

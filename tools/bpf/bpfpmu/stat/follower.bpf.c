@@ -53,16 +53,11 @@ struct task_struct___stat {
 
 #pragma clang attribute pop
 
-struct cpu_state {
-	struct bpf_perf_event_value done;
-	bool busy;
-};
-
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct cpu_state);
+	__type(value, struct stat_cpu_state);
 } cpu_states SEC(".maps");
 
 /* For each cgroup, since the start: all that is in no entry of "tasks". */
@@ -143,7 +138,7 @@ static struct stat_sum *sum_of_task(__u32 cgroup)
 }
 
 /* Global, so that it is verified once and not for each level of cgroups. */
-__noinline int charge(__u32 cgroup, __u64 count, __u64 enabled, __u64 waiting)
+__noinline int charge(__u32 cgroup, __u64 count, __u64 enabled, __u64 waiting, __u64 absent)
 {
 	struct stat_sum *sum = settings.split ? sum_of_task(cgroup) : NULL;
 
@@ -156,10 +151,17 @@ __noinline int charge(__u32 cgroup, __u64 count, __u64 enabled, __u64 waiting)
 	__sync_fetch_and_add(&sum->count, count);
 	__sync_fetch_and_add(&sum->enabled, enabled);
 	__sync_fetch_and_add(&sum->waiting, waiting);
+	if (absent)
+		__sync_fetch_and_add(&sum->absent, absent);
 	return 0;
 }
 
-static __always_inline void charge_cgroups(__u64 count, __u64 enabled, __u64 waiting)
+/* What a CPU has counted between two readings. */
+struct share {
+	__s64 count, enabled, waiting, absent;
+};
+
+static __always_inline void charge_cgroups(const struct share *share)
 {
 	for (int level = 0; level <= STAT_MAX_CGROUP_DEPTH; level++) {
 		__u64 id = bpf_get_current_ancestor_cgroup_id(level);
@@ -169,20 +171,28 @@ static __always_inline void charge_cgroups(__u64 count, __u64 enabled, __u64 wai
 			break;
 		index = bpf_map_lookup_elem(&cgroups, &id);
 		if (index)
-			charge(*index, count, enabled, waiting);
+			charge(*index, share->count, share->enabled, share->waiting,
+			       share->absent);
 	}
 }
 
-/* What a CPU has counted between two readings. */
-struct share {
-	__s64 count, enabled, waiting;
-};
+/* With @counted, the event has come back to life, and @share has the time already. */
+static __always_inline bool take_time(struct stat_cpu_state *state, struct share *share,
+				      bool counted)
+{
+	__u64 since = state->timed_until;
+
+	state->timed_until = bpf_ktime_get_ns();
+	if (!counted)
+		*share = (struct share){ .absent = state->timed_until - since };
+	return counted || since;
+}
 
 /* Take what has come up to the reading @from, if anything has.  Preemption must be off. */
 static __always_inline bool take_share(const struct bpf_perf_event_value *from, struct share *share)
 {
 	struct bpf_perf_event_value now = *from;
-	struct cpu_state *state;
+	struct stat_cpu_state *state;
 	bool taken = false;
 	__u32 zero = 0;
 
@@ -196,12 +206,15 @@ static __always_inline bool take_share(const struct bpf_perf_event_value *from, 
 	share->count = now.counter - state->done.counter;
 	share->enabled = now.enabled - state->done.enabled;
 	share->waiting = share->enabled - (now.running - state->done.running);
+	share->absent = 0;
 	/* A reading is old if the leader has failed, or another has come in between. */
 	if (share->enabled > 0 && share->count >= 0) {
 		/* A CPU's first reading has all that the leader counted before this session. */
 		taken = state->done.enabled;
 		state->done = now;
 	}
+	if (state->absent)
+		taken = take_time(state, share, taken);
 	barrier();
 	state->busy = false;
 	return taken;
@@ -213,9 +226,9 @@ static __always_inline void charge_running_task(const struct share *share)
 		return;
 
 	if (settings.by_cgroup)
-		charge_cgroups(share->count, share->enabled, share->waiting);
+		charge_cgroups(share);
 	else
-		charge(0, share->count, share->enabled, share->waiting);
+		charge(0, share->count, share->enabled, share->waiting, share->absent);
 }
 
 static __always_inline void advance(const struct bpf_perf_event_value *to)
@@ -226,6 +239,16 @@ static __always_inline void advance(const struct bpf_perf_event_value *to)
 		charge_running_task(&share);
 }
 
+/* To take_share(), zeros are an old reading. */
+static __always_inline bool read_or_zero(struct bpf_perf_event_value *value)
+{
+	if (read_counter(value, settings.has_read_value))
+		return true;
+
+	*value = (struct bpf_perf_event_value){};
+	return false;
+}
+
 /* Without BPF_F_NO_PREEMPT, other tasks could run while this CPU's state is busy. */
 static __always_inline void catch_up(void)
 {
@@ -233,9 +256,7 @@ static __always_inline void catch_up(void)
 	struct share share;
 	bool taken;
 
-	if (!read_counter(&now, settings.has_read_value))
-		return;
-
+	read_or_zero(&now);
 	disable_preemption();
 	taken = take_share(&now, &share);
 	enable_preemption();
@@ -255,23 +276,36 @@ int after_leader(__u64 *ctx)
 	return 0;
 }
 
+/* The time of an event that has lost its CPU stands still. */
+static __always_inline bool has_moved_on(const struct bpf_perf_event_value *from)
+{
+	struct bpf_perf_event_value now;
+
+	for (int i = 0; i < CLOCK_TRIES; i++) {
+		if (read_counter(&now, settings.has_read_value) && now.enabled != from->enabled)
+			return true;
+	}
+	return false;
+}
+
 /* User space runs this on each CPU.  Returns whether the event is alive there. */
 SEC("raw_tp")
 int flush(__u64 *ctx)
 {
-	struct bpf_perf_event_value first, second;
+	struct bpf_perf_event_value now;
+	struct stat_cpu_state *state;
+	bool alive = read_or_zero(&now);
+	__u32 zero = 0;
 
-	if (!read_counter(&first, settings.has_read_value))
-		return false;
-	advance(&first);
+	advance(&now);
+	alive = alive && has_moved_on(&now);
 
-	/* The time of an event that has lost its CPU stands still. */
-	for (int i = 0; i < CLOCK_TRIES; i++) {
-		if (read_counter(&second, settings.has_read_value) &&
-		    second.enabled != first.enabled)
-			return true;
+	state = bpf_map_lookup_elem(&cpu_states, &zero);
+	if (state && state->absent == alive) {
+		state->timed_until = bpf_ktime_get_ns();
+		state->absent = !alive;
 	}
-	return false;
+	return alive;
 }
 
 /* Attached before follow_exec(), so that a command counts from its exec exactly. */

@@ -8,6 +8,7 @@
 #include <bpf/bpf.h>
 
 #include "lib/counters.h"
+#include "lib/gaps.h"
 #include "lib/halves.h"
 #include "lib/programs.h"
 #include "lib/sharing.h"
@@ -21,8 +22,7 @@
 /* One for each PMU of each event, and an empty one at the end. */
 static struct follower {
 	int event;
-	const struct variant *variant;
-	struct leader leader;
+	struct leader *leader;
 	struct follower_bpf *skel;
 	struct stat_sum *drained;	/* "sums" at the last drain, by cgroup and CPU */
 } *followers;
@@ -37,6 +37,13 @@ static struct coverage {
 
 static const struct event_list *events;
 static const struct cgroups *cgroups;
+static const struct run *run;
+
+/* For each event: the probes that were skipped, by the last flush and since the one before. */
+static struct misses {
+	__u64 total, news;
+} *misses;
+static bool tasks_missed;
 
 static struct coverage *coverage_of(int event, int cpu)
 {
@@ -74,7 +81,7 @@ static void choose_programs(struct follower_bpf *skel, const struct follower *fo
 	bpf_program__set_autoload(skel->progs.follow_exec, follows);
 	bpf_program__set_autoattach(skel->progs.follow_exec, false);
 	check_load(bpf_program__set_attach_target(skel->progs.after_leader,
-						  follower->leader.fds.prog_fd, "on_switch"));
+						  follower->leader->fds.prog_fd, "on_switch"));
 
 	forbid_preemption(skel->obj);
 	/* The leader is never preempted, and this one is paid for at each context switch. */
@@ -83,8 +90,8 @@ static void choose_programs(struct follower_bpf *skel, const struct follower *fo
 
 static void choose_maps(struct follower_bpf *skel, const struct follower *follower)
 {
-	check_load(bpf_map__reuse_fd(skel->maps.events, follower->leader.events_fd));
-	check_load(bpf_map__reuse_fd(skel->maps.prev_readings, follower->leader.prev_fd));
+	check_load(bpf_map__reuse_fd(skel->maps.events, follower->leader->events_fd));
+	check_load(bpf_map__reuse_fd(skel->maps.prev_readings, follower->leader->prev_fd));
 	bpf_map__set_max_entries(skel->maps.sums, cgroups->count ?: 1);
 	bpf_map__set_max_entries(skel->maps.cgroups, cgroups->count ?: 1);
 	bpf_map__set_max_entries(skel->maps.tasks, stat_options.split ? STAT_MAX_TASKS : 1);
@@ -98,6 +105,31 @@ static void choose_maps(struct follower_bpf *skel, const struct follower *follow
 				     bpf_map__fd(followers->skel->maps.data_follow)));
 }
 
+/* An event's first follower also has the CPUs that none of its PMUs covers. */
+static bool has_cpu(const struct follower *follower, int cpu)
+{
+	const struct leader *leader = follower->leader;
+
+	if (!cpu_is_in(options.scope.cpus, cpu))
+		return false;
+	if (!event_on_cpu(leader->event, cpu))
+		return leader->variant == leader->event->variants;
+	return cpu_is_in(leader->variant->cpus, cpu);
+}
+
+/* The first flush corrects this on each CPU but those that are offline, and may come later. */
+static int start_absent(const struct follower_bpf *skel, const struct follower *follower)
+{
+	struct stat_cpu_state *states = xalloc(possible_cpus(), sizeof(*states));
+	int zero = 0, error;
+
+	for (int cpu = 0; cpu < possible_cpus(); cpu++)
+		states[cpu].absent = has_cpu(follower, cpu);
+	error = bpf_map_update_elem(bpf_map__fd(skel->maps.cpu_states), &zero, states, BPF_ANY);
+	free(states);
+	return error;
+}
+
 /* Returns the error of attaching. */
 static int attach(struct follower *follower)
 {
@@ -108,7 +140,7 @@ static int attach(struct follower *follower)
 	skel->rodata->settings = settings();
 	choose_programs(skel, follower);
 	choose_maps(skel, follower);
-	check_load(follower_bpf__load(skel));
+	check_load(follower_bpf__load(skel) ?: start_absent(skel, follower));
 	for (int i = 0; i < cgroups->count; i++)
 		check_load(bpf_map_update_elem(bpf_map__fd(skel->maps.cgroups), &cgroups->ids[i],
 					       &i, BPF_ANY));
@@ -121,48 +153,87 @@ static int attach(struct follower *follower)
 	return error;
 }
 
-static void add_follower(int index, const struct variant *variant)
+/* All or none.  Returns the error of attaching. */
+static int attach_all(struct follower *first, int count)
 {
-	const struct event *event = &events->events[index];
-	struct follower *follower = &followers[nr_followers++];
+	for (int i = 0; i < count; i++) {
+		int error = attach(&first[i]);
+
+		while (error && i--) {
+			follower_bpf__destroy(first[i].skel);
+			first[i].skel = NULL;
+		}
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+/* The followers of a group, or one of a lone event. */
+static void start_followers(struct follower *first, int count)
+{
 	int error;
 
-	follower->event = index;
-	follower->variant = variant;
-	or_die(get_leader(&follower->leader, event, variant, stat_options.attr_map));
-	follower->drained = xalloc((cgroups->count ?: 1) * possible_cpus(),
-				   sizeof(struct stat_sum));
-
-	error = attach(follower);
-	if (error == -E2BIG && follower->leader.shared) {
-		or_die(go_private(&follower->leader, event, variant,
+	or_die(get_leaders(first->leader, count, stat_options.attr_map));
+	error = attach_all(first, count);
+	if (error == -E2BIG && first->leader->shared) {
+		or_die(go_private(first->leader, count,
 				  "its leader has all the followers that it can take"));
-		error = attach(follower);
+		error = attach_all(first, count);
 	}
 	check_load(error);
-	halves[follower - followers] = &follower->skel->bss->half;
+
+	for (struct follower *follower = first; follower < first + count; follower++) {
+		follower->drained = xalloc((cgroups->count ?: 1) * possible_cpus(),
+					   sizeof(struct stat_sum));
+		halves[follower - followers] = &follower->skel->bss->half;
+	}
+}
+
+/* How many followers, from @first on, are to be started together. */
+static int together(int first)
+{
+	const struct group *group = followers[first].leader->event->group;
+	int count = 1;
+
+	while (group && first + count < nr_followers &&
+	       followers[first + count].leader->event->group == group)
+		count++;
+	return count;
 }
 
 void attach_followers(const struct event_list *list, const struct cgroups *groups,
-		      struct run *run)
+		      struct run *session_run)
 {
+	struct leader *leaders = xalloc(list->count * MAX_CORE_PMUS, sizeof(*leaders));
+
 	events = list;
 	cgroups = groups;
+	run = session_run;
 	followers = xalloc(events->count * MAX_CORE_PMUS + 1, sizeof(*followers));
 	halves = xalloc(events->count * MAX_CORE_PMUS, sizeof(*halves));
 	coverage = xalloc(events->count * possible_cpus(), sizeof(*coverage));
+	misses = xalloc(events->count, sizeof(*misses));
 
 	for (int i = 0; i < events->count; i++) {
-		for (int j = 0; j < events->events[i].nr_variants; j++)
-			add_follower(i, &events->events[i].variants[j]);
+		const struct event *event = &events->events[i];
+
+		for (int j = 0; j < event->nr_variants; j++, nr_followers++) {
+			struct leader *leader = &leaders[nr_followers];
+
+			*leader = (struct leader){ .event = event, .variant = &event->variants[j] };
+			followers[nr_followers] = (struct follower){ .event = i, .leader = leader };
+		}
 	}
+	for (int i = 0; i < nr_followers; i += together(i))
+		start_followers(&followers[i], together(i));
 
 	/* A tracepoint runs its programs in the order of their attaching. */
 	if (!options.scope.all_tasks && !bpf_program__attach(followers->skel->progs.follow_exec))
 		check_load(-errno);
-	run->follow = &followers->skel->data_follow->follow;
-	run->followed = followers->skel->maps.followed;
-	run->object = followers->skel->obj;
+	session_run->follow = &followers->skel->data_follow->follow;
+	session_run->followed = followers->skel->maps.followed;
+	session_run->object = followers->skel->obj;
 }
 
 int count_private_events(void)
@@ -170,7 +241,7 @@ int count_private_events(void)
 	int count = 0, last = -1;
 
 	for (struct follower *follower = followers; follower->skel; follower++) {
-		if (!follower->leader.shared && follower->event != last) {
+		if (!follower->leader->shared && follower->event != last) {
 			last = follower->event;
 			count++;
 		}
@@ -180,14 +251,16 @@ int count_private_events(void)
 
 static void flush_cpu(const struct follower *follower, int cpu, bool first)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+	LIBBPF_OPTS(bpf_test_run_opts, test, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 	struct coverage *cover = coverage_of(follower->event, cpu);
-	int error = bpf_prog_test_run_opts(bpf_program__fd(follower->skel->progs.flush), &run);
+	int error = bpf_prog_test_run_opts(bpf_program__fd(follower->skel->progs.flush), &test);
 
 	if (error && error != -ENXIO)
 		die(failure("cannot read the counters of CPU %d: %s", cpu, strerror(-error)));
 
-	if (!error && run.retval)
+	if (!error && !event_on_cpu(follower->leader->event, cpu))
+		cover->left_out = LEFT_OUT_OTHER_PMU;
+	else if (!error && test.retval)
 		cover->was_alive = true;
 	else if (cover->was_alive)
 		cover->left_out = LEFT_OUT_STOPPED;
@@ -195,22 +268,44 @@ static void flush_cpu(const struct follower *follower, int cpu, bool first)
 		cover->left_out = first ? LEFT_OUT_NO_COUNTER : LEFT_OUT_LATE;
 }
 
+/*
+ * Only these two programs can be preempted, and then skipped.  The leader's follower is
+ * skipped only where it interrupts itself, which loses nothing.
+ */
+static __u64 skipped_by(const struct follower *follower)
+{
+	const struct follower_bpf *skel = follower->skel;
+
+	return count_skipped(bpf_program__fd(skel->progs.before_exec)) +
+	       count_skipped(bpf_program__fd(skel->progs.before_exit));
+}
+
+static void note_misses(void)
+{
+	const struct follower *follower = followers;
+
+	for (int i = 0; i < events->count; i++) {
+		const struct tracepoint *tracepoint = events->events[i].tracepoint;
+		__u64 total = tracepoint ? tracepoint_misses(tracepoint) : 0;
+
+		for (; follower->skel && follower->event == i; follower++)
+			total += skipped_by(follower);
+		misses[i] = (struct misses){ total, total - misses[i].total };
+	}
+}
+
 void flush_followers(void)
 {
 	static bool first = true;
 
 	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if (!cpu_is_in(options.scope.cpus, cpu))
-			continue;
-
 		for (struct follower *follower = followers; follower->skel; follower++) {
-			if (cpu_is_in(follower->variant->cpus, cpu))
+			if (has_cpu(follower, cpu))
 				flush_cpu(follower, cpu, first);
-			else if (!event_on_cpu(&events->events[follower->event], cpu) &&
-				 cpu_is_online(cpu))
-				coverage_of(follower->event, cpu)->left_out = LEFT_OUT_OTHER_PMU;
 		}
 	}
+	note_misses();
+	tasks_missed = tasks_were_missed(run);
 	first = false;
 }
 
@@ -234,11 +329,12 @@ static void drain_sums(const struct follower *follower, struct stat_rows *rows)
 				.count = sums[cpu].count - drained[cpu].count,
 				.enabled = sums[cpu].enabled - drained[cpu].enabled,
 				.waiting = sums[cpu].waiting - drained[cpu].waiting,
+				.absent = sums[cpu].absent - drained[cpu].absent,
 			};
 
 			drained[cpu] = sums[cpu];
 			/* A CPU or a cgroup has its row even if nothing ran. */
-			if (stat_options.split ? news.enabled || news.count :
+			if (stat_options.split ? news.enabled || news.count || news.absent :
 					    cover->was_alive || cover->left_out)
 				add_sum(&row_of(rows, key)->sums[follower->event], &news);
 		}
@@ -282,6 +378,71 @@ static void drain_tasks(const struct follower *follower, struct stat_rows *rows)
 		add_task(follower, rows, &keys[i], &task);
 	}
 	free(keys);
+}
+
+/*
+ * A group's events are on the PMU at the same times, but are read one after another.  As in
+ * perf, they are all given the first one's times, so that scaling leaves their ratios alone.
+ */
+static void share_times(struct stat_row *row)
+{
+	for (int first = 0; first < events->count; first += group_size(events, first)) {
+		const struct stat_sum *lead = &row->sums[first];
+
+		for (int i = first + 1; i < first + group_size(events, first); i++) {
+			if (!lead->enabled || !counts_alike(first, i, row->key.cpu))
+				continue;
+			row->sums[i].enabled = lead->enabled;
+			row->sums[i].waiting = lead->waiting;
+			row->sums[i].absent = lead->absent;
+		}
+	}
+}
+
+/* Without followers at the context switches, a CPU's time is known only while it is flushed. */
+static unsigned int gap_on_cpu(enum left_out left_out, bool was_absent)
+{
+	if (left_out == LEFT_OUT_STOPPED)
+		return GAP_CPU;
+	if (!left_out || (needs_switches() && !was_absent))
+		return 0;
+	return left_out == LEFT_OUT_OTHER_PMU ? GAP_OTHER_PMU : GAP_CPU;
+}
+
+static unsigned int gaps_of(const struct stat_row *row, int event)
+{
+	bool was_absent = row->sums[event].absent;
+	unsigned int gaps = 0;
+
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (row->key.cpu == ANY || row->key.cpu == cpu)
+			gaps |= gap_on_cpu(coverage_of(event, cpu)->left_out, was_absent);
+	}
+	/* It has come and gone between two flushes. */
+	if (was_absent && !gaps)
+		gaps = GAP_CPU;
+	return gaps | (tasks_missed ? GAP_TASK : 0) | (misses[event].news ? GAP_PROBE : 0);
+}
+
+static int first_wanted_cpu(void)
+{
+	return options.scope.cpus ? perf_cpu_map__cpu(options.scope.cpus, 0).cpu : 0;
+}
+
+void finish_rows(struct stat_rows *rows)
+{
+	/* If the only tasks that ran were not followed, some row must say so. */
+	if (tasks_missed && !rows->count)
+		row_of(rows, (struct stat_row_key){
+			.cpu = stat_options.per_cpu ? first_wanted_cpu() : ANY,
+			.pid = STAT_NO_PID, .tid = STAT_NO_PID,
+		});
+
+	for (int i = 0; i < rows->count; i++) {
+		share_times(rows->rows[i]);
+		for (int event = 0; event < events->count; event++)
+			rows->rows[i]->gaps[event] = gaps_of(rows->rows[i], event);
+	}
 }
 
 void drain_followers(struct stat_rows *rows)

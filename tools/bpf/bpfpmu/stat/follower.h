@@ -20,6 +20,9 @@ void flush_followers(void);
 /* Add to @rows what has been charged since the last time. */
 void drain_followers(struct stat_rows *rows);
 
+/* After a report's last drain: settle the times of groups, and mark the gaps. */
+void finish_rows(struct stat_rows *rows);
+
 /* Has @event been alive at every flush, on @cpu or, for ANY, on all that are wanted? */
 bool counts_everywhere(int event, int cpu);
 

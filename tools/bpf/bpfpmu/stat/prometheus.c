@@ -7,11 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/gaps.h"
 #include "lib/text.h"
 #include "stat/options.h"
 #include "stat/prometheus.h"
 
-enum metric { EVENTS, ENABLED, RUNNING, NR_METRICS };
+enum metric { EVENTS, ENABLED, RUNNING, VALUE, GAPS, NR_METRICS };
 
 static const struct {
 	const char *name, *help;
@@ -19,6 +20,8 @@ static const struct {
 	{ "bpfpmu_events_total", "Events counted, scaled where they were multiplexed." },
 	{ "bpfpmu_enabled_seconds_total", "CPU time in which the event was wanted." },
 	{ "bpfpmu_running_seconds_total", "CPU time in which the event had a counter." },
+	{ "bpfpmu_value_total", "The count in its unit, for an event that has a scale or a unit." },
+	{ "bpfpmu_incomplete", "1 if the count may lack something, for this reason." },
 };
 
 /* Since the start.  Each interval's count is scaled by itself, so that these only rise. */
@@ -68,10 +71,10 @@ static void put_label(FILE *file, const char *before, const char *text)
 	free(escaped);
 }
 
-static void put_sample(FILE *file, enum metric metric, const struct stat_report *report,
-		       const struct stat_row *row, int event)
+/* Up to its last label. */
+static void start_sample(FILE *file, enum metric metric, const struct stat_report *report,
+			 const struct stat_row *row, int event)
 {
-	const struct stat_sum *sum = &row->sums[event];
 	const struct stat_row_key *key = &row->key;
 
 	fputs(metrics[metric].name, file);
@@ -86,12 +89,39 @@ static void put_sample(FILE *file, enum metric metric, const struct stat_report 
 		fprintf(file, ",tid=\"%d\"", key->tid);
 	if (stat_options.split)
 		put_label(file, ",comm", row_comm(row));
+}
 
-	if (metric == EVENTS)
+static void put_gaps(FILE *file, const struct stat_report *report, const struct stat_row *row,
+		     int event)
+{
+	for (unsigned int gaps = row->gaps[event]; gaps; gaps &= gaps - 1) {
+		start_sample(file, GAPS, report, row, event);
+		put_label(file, ",reason", gap_key(gaps & -gaps));
+		fputs("} 1\n", file);
+	}
+}
+
+static void put_sample(FILE *file, enum metric metric, const struct stat_report *report,
+		       const struct stat_row *row, int index)
+{
+	const struct event *event = &report->events->events[index];
+	const struct stat_sum *sum = &row->sums[index];
+
+	if ((metric == EVENTS || metric == VALUE) && !is_counted(row, index))
+		return;
+	if (metric == VALUE && event->scale == 1 && !*event->unit)
+		return;
+
+	start_sample(file, metric, report, row, index);
+	if (metric == VALUE) {
+		put_label(file, ",unit", event->unit);
+		fprintf(file, "} %.15Lg\n", (long double)sum->count * event->scale);
+	} else if (metric == EVENTS) {
 		fprintf(file, "} %llu\n", sum->count);
-	else
+	} else {
 		fprintf(file, "} %.9f\n",
-			(metric == ENABLED ? sum->enabled : running_time(sum)) / 1e9);
+			(metric == ENABLED ? wanted_time(sum) : running_time(sum)) / 1e9);
+	}
 }
 
 /* Two tasks with one id would be one series, so the totals do without start times. */
@@ -114,6 +144,7 @@ static void add_rows(const struct stat_rows *rows, bool scale, bool only_alive)
 			if (scale)
 				sum.count = scaled_count(&sum);
 			add_sum(&total->sums[event], &sum);
+			total->gaps[event] |= row->gaps[event];
 		}
 	}
 }
@@ -137,11 +168,14 @@ void write_prometheus(const char *path, const struct stat_report *report)
 	add_rows(&report->rows, true, false);
 
 	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
-		fprintf(file, "# HELP %s %s\n# TYPE %s counter\n", metrics[metric].name,
-			metrics[metric].help, metrics[metric].name);
+		fprintf(file, "# HELP %s %s\n# TYPE %s %s\n", metrics[metric].name,
+			metrics[metric].help, metrics[metric].name,
+			metric == GAPS ? "gauge" : "counter");
 		for (int i = 0; i < totals.count; i++) {
 			for (int event = 0; event < totals.nr_events; event++) {
-				if (metric != EVENTS || is_counted(totals.rows[i], event))
+				if (metric == GAPS)
+					put_gaps(file, report, totals.rows[i], event);
+				else
 					put_sample(file, metric, report, totals.rows[i], event);
 			}
 		}

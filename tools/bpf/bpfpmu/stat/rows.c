@@ -27,8 +27,9 @@ struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key)
 	if (found)
 		return *found;
 
-	row = xalloc(1, sizeof(*row) + rows->nr_events * sizeof(*row->sums));
+	row = xalloc(1, sizeof(*row) + rows->nr_events * (sizeof(*row->sums) + sizeof(*row->gaps)));
 	row->key = key;
+	row->gaps = (void *)&row->sums[rows->nr_events];
 	allocated(tsearch(row, &rows->tree, by_key));
 
 	rows->rows = grow(rows->rows, rows->count, sizeof(row));
@@ -63,6 +64,7 @@ void add_sum(struct stat_sum *sum, const struct stat_sum *more)
 	sum->count += more->count;
 	sum->enabled += more->enabled;
 	sum->waiting += more->waiting;
+	sum->absent += more->absent;
 }
 
 /* A copy that has raced with an update can have one time without the other. */
@@ -71,6 +73,11 @@ __u64 running_time(const struct stat_sum *sum)
 	if ((__s64)sum->waiting < 0)
 		return sum->enabled;
 	return sum->waiting < sum->enabled ? sum->enabled - sum->waiting : 0;
+}
+
+__u64 wanted_time(const struct stat_sum *sum)
+{
+	return sum->enabled + sum->absent;
 }
 
 __u64 scaled_count(const struct stat_sum *sum)

@@ -18,7 +18,9 @@ struct stat_row_key {
 struct stat_row {
 	struct stat_row_key key;
 	char comm[STAT_COMM_SIZE];
-	struct stat_sum sums[];	/* for each event */
+	/* These are for each event. */
+	unsigned int *gaps;	/* see lib/gaps.h */
+	struct stat_sum sums[];
 };
 
 /* Zero it, and set @nr_events. */
@@ -42,7 +44,10 @@ void add_sum(struct stat_sum *sum, const struct stat_sum *more);
 /* The time for which the event had a counter. */
 __u64 running_time(const struct stat_sum *sum);
 
-/* The count, scaled up to all of the time. */
+/* The row's CPU time, whether the event's PMU was there or not. */
+__u64 wanted_time(const struct stat_sum *sum);
+
+/* The count, scaled up to the time on CPUs that have the event.  Other cores count otherwise. */
 __u64 scaled_count(const struct stat_sum *sum);
 
 #endif /* BPFPMU_STAT_ROWS_H */

@@ -3,6 +3,8 @@
 #ifndef BPFPMU_STAT_STAT_H
 #define BPFPMU_STAT_STAT_H
 
+#include <linux/bpf.h>
+
 #define STAT_MAX_TASKS		16384
 #define STAT_MAX_CGROUP_DEPTH	32
 #define STAT_COMM_SIZE		16
@@ -27,9 +29,17 @@ struct stat_settings {
 /*
  * @waiting is the part of @enabled in which the event had no counter.  It stays 0
  * unless there is multiplexing, so a copy that races with an update shows none.
+ * @absent is further time, on CPUs where the event does not count at all.
  */
 struct stat_sum {
-	__u64 count, enabled, waiting;
+	__u64 count, enabled, waiting, absent;
+};
+
+struct stat_cpu_state {
+	struct bpf_perf_event_value done;
+	__u64 timed_until;	/* while @absent; 0 at first */
+	__u8 absent;		/* the event does not count here, so only time is charged */
+	__u8 busy;
 };
 
 struct stat_task_key {
