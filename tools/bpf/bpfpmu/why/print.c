@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "lib/gaps.h"
 #include "lib/source.h"
 #include "why/errnos.h"
 #include "why/print.h"
@@ -60,16 +61,18 @@ static void json_place(const char *key, __u64 address, bool with_source)
 	json_close('}');
 }
 
-static void print_json(const char *function, const struct path *path, struct decision decision,
-		       double seconds)
+/* For the line that print_gaps() writes, @path has no error and no task. */
+static void print_json(const struct why_summary *summary, const struct path *path,
+		       struct decision decision, double seconds)
 {
 	json_open(NULL, '{');
 	if (options.scope.interval_ms)
 		json_value("interval", "%.3f", seconds);
-	json_text("function", function);
-	json_text("errno", error_text(path->error));
+	json_text("function", summary->function);
+	json_text("errno", path->error ? error_text(path->error) : summary->only_error);
 	json_value("count", "%llu", path->count);
-	json_text("comm", path->comm);
+	json_text("comm", path->error ? path->comm : NULL);
+	json_gaps(summary->gaps);
 	json_value("whole", path->whole ? "true" : "false");
 	if (decision.address)
 		json_place(decision.passed_on ? "passed_on" : "decided", decision.address, true);
@@ -185,10 +188,30 @@ static int by_count(const void *left, const void *right)
 	return a->error - b->error ?: memcmp(a->branches, b->branches, sizeof(a->branches));
 }
 
-void print_paths(const char *function, const char *only_error, __u64 calls, struct path *paths,
-		 int count, bool decide, double seconds)
+/* A line of its own has the failures without a path, and is there even if no path is. */
+static void print_gaps(const struct why_summary *summary, int nr_paths, double seconds)
 {
-	__u64 failures = 0;
+	if (options.format == FORMAT_JSON && (summary->no_path || !nr_paths)) {
+		print_json(summary, &(struct path){ .count = summary->no_path },
+			   (struct decision){}, seconds);
+	} else if (options.format == FORMAT_CSV) {
+		if (options.scope.interval_ms)
+			csv_value("%.3f", seconds);
+		csv_text(summary->function);
+		csv_text("<incomplete>");
+		csv_value("%llu", summary->no_path);
+		csv_gaps(summary->gaps);
+		csv_place(0);
+		csv_end();
+	} else if (options.format == FORMAT_TABLE && summary->no_path) {
+		out("\n%llu failed with no path known\n", summary->no_path);
+	}
+}
+
+void print_paths(const struct why_summary *summary, struct path *paths, int count, bool decide,
+		 double seconds)
+{
+	__u64 failures = summary->no_path;
 
 	qsort(paths, count, sizeof(*paths), by_count);
 	for (int i = 0; i < count; i++)
@@ -197,19 +220,23 @@ void print_paths(const char *function, const char *only_error, __u64 calls, stru
 	if (options.format == FORMAT_TABLE) {
 		if (options.scope.interval_ms)
 			out("\n# %.3f s\n", seconds);
-		out_text(function, 0);
-		out(": %llu of %llu calls failed", failures, calls);
-		out(only_error ? " with %s\n" : "\n", only_error);
+		out_text(summary->function, 0);
+		out(": %llu of %llu calls failed", failures, summary->calls);
+		out(summary->only_error ? " with %s" : "", summary->only_error);
+		out_gaps(summary->gaps);
+		out("\n");
 	}
 
 	for (const struct path *path = paths; path < paths + count; path++) {
 		struct decision decision = decide ? find_decision(path) : (struct decision){};
 
 		if (options.format == FORMAT_JSON)
-			print_json(function, path, decision, seconds);
+			print_json(summary, path, decision, seconds);
 		else if (options.format == FORMAT_CSV)
-			print_csv(function, path, decision, seconds);
+			print_csv(summary->function, path, decision, seconds);
 		else
 			print_table(path, decision);
 	}
+	if (summary->gaps)
+		print_gaps(summary, count, seconds);
 }

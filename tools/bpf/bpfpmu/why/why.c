@@ -10,6 +10,7 @@
 #include "cli/run.h"
 #include "lib/debug_files.h"
 #include "lib/ftrace.h"
+#include "lib/gaps.h"
 #include "lib/halves.h"
 #include "lib/programs.h"
 #include "lib/source.h"
@@ -38,6 +39,7 @@ static struct btf_function btf;
 static const struct counter *recorder;
 static __u64 branch_filter;
 static struct why_bpf *skel;
+static struct run run;
 
 static void attach(struct why_settings settings)
 {
@@ -92,10 +94,10 @@ static void explain_gaps(void)
 
 	report_cpus_left_out(recorder);
 	if (totals->no_snapshot)
-		notice("%llu more calls failed where no branches were being recorded",
+		notice("%llu calls failed where no branches were being recorded",
 		       totals->no_snapshot);
 	if (totals->no_room)
-		notice("%llu more calls failed after the limit of %d paths\n"
+		notice("%llu calls failed after the limit of %d paths\n"
 		       "Narrow it with --errno.",
 		       totals->no_room, MAX_PATHS);
 	if (skipped)
@@ -108,11 +110,31 @@ static void explain_gaps(void)
 		       "%s" VMLINUX_REMEDY, debug_file_of(NULL)->passed_over);
 }
 
+/* Since the last time. */
+static struct why_summary summarize(void)
+{
+	static struct why_totals before;
+	static __u64 skipped_before;
+	struct why_totals now = skel->bss->totals;
+	__u64 skipped = count_skipped(bpf_program__fd(skel->progs.on_return));
+	struct why_summary summary = {
+		.function = function->name, .only_error = only_error,
+		.calls = now.calls - before.calls,
+		.no_path = now.no_snapshot - before.no_snapshot + now.no_room - before.no_room,
+	};
+
+	summary.gaps = (summary.no_path ? GAP_NO_PATH : 0) |
+		       (skipped != skipped_before ? GAP_PROBE : 0) |
+		       (tasks_were_missed(&run) ? GAP_TASK : 0);
+	before = now;
+	skipped_before = skipped;
+	return summary;
+}
+
 static void report(double seconds, bool last)
 {
-	static __u64 reported;
+	struct why_summary summary;
 	struct path *paths;
-	__u64 calls;
 	int count;
 
 	if (last) {
@@ -121,10 +143,8 @@ static void report(double seconds, bool last)
 	}
 
 	paths = take_paths(&count);
-	calls = skel->bss->totals.calls;
-	print_paths(function->name, only_error, calls - reported, paths, count,
-		    branch_filter & PERF_SAMPLE_BRANCH_ANY, seconds);
-	reported = calls;
+	summary = summarize();
+	print_paths(&summary, paths, count, branch_filter & PERF_SAMPLE_BRANCH_ANY, seconds);
 	free(paths);
 
 	or_die(output_flush());
@@ -155,8 +175,9 @@ int why_main(int argc, char **argv)
 	settings.at_probe = kernel_has_at_probe();
 	attach(settings);
 
-	return run_session(&session, &(struct run){
+	run = (struct run){
 		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
 		.object = skel->obj, .what = function->name, .report = report,
-	});
+	};
+	return run_session(&session, &run);
 }
