@@ -2,11 +2,10 @@
 /* perf record --gate.  bpf_skel/gate.bpf.c has the design. */
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <bpf/bpf.h>
@@ -16,6 +15,7 @@
 #include "util/bpf_counter.h"
 #include "util/bpf_gate.h"
 #include "util/bpf_gate_probe.h"
+#include "util/bpf_gate_sieve.h"
 #include "util/cpumap.h"
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -26,13 +26,12 @@
 #include "bpf_skel/gate_data.h"
 #include "bpf_skel/gate.skel.h"
 
-#define INITIAL_PID_NS_INO	0xeffffffcU
-#define KERNEL_MINOR_BITS	20
-
 static struct gate_bpf *skel;
 static struct gate_settings settings;
+static __u32 map_flags = BPF_F_SAMPLE_GATE;
 static struct gate_probe begin, end;
 static struct probe_plan plan;
+static struct gate_sieve sieve;
 
 /* The limit on open files that perf was given, and that the workload is to have. */
 static struct rlimit files;
@@ -52,8 +51,12 @@ static int parse_options(const struct gate_opts *opts)
 		return -EINVAL;
 	}
 
-	err = gate_probe__parse(&begin, opts->function ?: opts->begin) ?:
-	      gate_probe__parse(&end, opts->function ?: opts->end);
+	if (opts->park)
+		map_flags |= BPF_F_GATE_PARK;
+
+	err = gate_probe__parse(&begin, opts->function ?: opts->begin);
+	if (!err && opts->end)
+		err = gate_probe__parse(&end, opts->end);
 	if (err)
 		return err;
 
@@ -65,6 +68,7 @@ static int parse_options(const struct gate_opts *opts)
 			return -EINVAL;
 		}
 		settings.one_function = true;
+		end = begin;
 		end.spec.at_return = true;
 	}
 	settings.in_user_space = begin.spec.type == PROBE_USER;
@@ -88,7 +92,7 @@ static int plan_user_probes(struct target *target)
 /* Returns 1 or 0, or an error if there is no telling. */
 static int kernel_has_gates(void)
 {
-	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = BPF_F_SAMPLE_GATE };
+	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = map_flags };
 	int fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, &opts);
 
 	if (fd >= 0) {
@@ -141,12 +145,17 @@ static int count_rows(struct evlist *evlist)
 static int describe_session(struct evlist *evlist, struct record_opts *opts)
 {
 	struct evsel *evsel;
-	struct stat ns;
 	int ret;
 
 	ret = kernel_has_gates();
 	if (ret < 0)
 		return ret;
+
+	if (!ret && map_flags & BPF_F_GATE_PARK) {
+		pr_err("This kernel cannot park events, as it lacks BPF_F_GATE_PARK.\n"
+		       "Leave out --gate-park.\n");
+		return -EOPNOTSUPP;
+	}
 
 	settings.has_gates = ret;
 	settings.all_tasks = target__has_cpu(&opts->target);
@@ -155,11 +164,6 @@ static int describe_session(struct evlist *evlist, struct record_opts *opts)
 	settings.inherit = settings.per_cpu && !opts->no_inherit;
 	/* Not the number of CPUs, as there can be gaps. */
 	settings.nr_cpus = settings.per_cpu ? cpu__max_cpu().cpu : 1;
-
-	if (!stat("/proc/self/ns/pid", &ns) && ns.st_ino != INITIAL_PID_NS_INO) {
-		settings.pid_ns_dev = major(ns.st_dev) << KERNEL_MINOR_BITS | minor(ns.st_dev);
-		settings.pid_ns_ino = ns.st_ino;
-	}
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel__is_dummy_event(evsel))
@@ -218,10 +222,59 @@ static void forbid_preemption(void)
 	bpf_object__for_each_program(prog, skel->obj) {
 		enum bpf_prog_type type = bpf_program__type(prog);
 
+		if (prog == skel->progs.follow_rows)
+			continue;
 		if ((tracing && type == BPF_PROG_TYPE_TRACING) ||
 		    (tracepoints && type == BPF_PROG_TYPE_TRACEPOINT))
 			bpf_program__set_flags(prog, bpf_program__flags(prog) | BPF_F_NO_PREEMPT);
 	}
+
+	settings.preemptible = !tracing || !tracepoints || plan.nr_sites;
+}
+
+static bool can_be_preempted(struct bpf_program *prog)
+{
+	return !(bpf_program__flags(prog) & BPF_F_NO_PREEMPT);
+}
+
+/* Say what can keep the kernel from running the program that ends a region. */
+static void describe_guards(bool trampoline)
+{
+	struct gate_kernel kernel = {};
+
+	settings.own_guards = trampoline && can_be_preempted(skel->progs.end_fexit);
+	if (trampoline || end.spec.type == PROBE_USER)
+		return;
+
+	gate_kernel__read(&kernel);
+	if (gate_probe__shares_guard(&end, &kernel))
+		settings.shared_guard = kernel.shared_guard;
+	else
+		settings.own_guards = can_be_preempted(end_program());
+	settings.begin_shares_guard = gate_probe__shares_guard(&begin, &kernel);
+	if (settings.one_function)
+		settings.return_probe = kernel.return_probe;
+}
+
+/* Run a raw tracepoint program in this thread.  Returns an error, or what it returns. */
+static int run(struct bpf_program *prog, __u64 first, __u64 second)
+{
+	__u64 args[] = { first, second };
+	struct bpf_test_run_opts opts = {
+		.sz = sizeof(opts), .ctx_in = args, .ctx_size_in = sizeof(args),
+	};
+
+	return bpf_prog_test_run_opts(bpf_program__fd(prog), &opts) ?: (int)opts.retval;
+}
+
+static int find_guards(bool trampoline)
+{
+	struct bpf_program *first = trampoline ? skel->progs.end_fexit : end_program();
+	struct bpf_program *second = trampoline ? skel->progs.end_fexit_again : first;
+
+	if (!settings.own_guards && !settings.shared_guard)
+		return 0;
+	return run(skel->progs.find_guards, bpf_program__fd(first), bpf_program__fd(second));
 }
 
 /* Load the programs, and attach all but those of kprobes and tracepoints. */
@@ -234,15 +287,16 @@ static int load(int nr_rows, bool trampoline)
 	if (!skel)
 		return -errno;
 
-	skel->rodata_settings->set = settings;
 	bpf_map__set_max_entries(skel->maps.rows, nr_rows);
 	if (settings.has_gates) {
-		bpf_map__set_map_flags(skel->maps.events, BPF_F_SAMPLE_GATE);
+		bpf_map__set_map_flags(skel->maps.events, map_flags);
 		bpf_map__set_max_entries(skel->maps.events,
 					 nr_rows * settings.nr_cpus * (settings.nr_events ?: 1));
 	}
 	bpf_program__set_autoload(skel->progs.filter, !settings.has_gates);
 	forbid_preemption();
+	describe_guards(trampoline);
+	skel->rodata_settings->set = settings;
 
 	if (trampoline) {
 		err = aim(skel->progs.begin_fentry) ?: aim(skel->progs.end_fexit) ?:
@@ -256,7 +310,7 @@ static int load(int nr_rows, bool trampoline)
 	bpf_map__set_autocreate(skel->maps.suspended, plan.nr_sites);
 	bpf_map__set_max_entries(skel->maps.uses, plan.nr_rows ?: 1);
 
-	return err ?: gate_bpf__load(skel) ?: gate_bpf__attach(skel);
+	return err ?: gate_bpf__load(skel) ?: find_guards(trampoline) ?: gate_bpf__attach(skel);
 }
 
 static int attach_user_probes(void)
@@ -298,25 +352,45 @@ static int attach_probes(int nr_rows)
 		return err;
 	}
 
-	return gate_probe__attach(&end, end_program(), settings.one_function) ?:
-	       gate_probe__attach(&begin, begin_program(), settings.one_function) ?:
+	/* Of the probes at one address the newest runs first, and return_is_probed() needs that. */
+	return gate_probe__attach(&begin, begin_program(), settings.one_function) ?:
+	       gate_probe__attach(&end, end_program(), settings.one_function) ?:
 	       attach_user_probes();
+}
+
+static int follow_rows(void)
+{
+	int fd = bpf_iter_create(bpf_link__fd(skel->links.follow_rows));
+	int err = fd < 0 ? fd : -EAGAIN;
+	char nothing;
+
+	while (err == -EAGAIN)
+		err = read(fd, &nothing, 1) < 0 ? -errno : 0;
+	if (fd >= 0)
+		close(fd);
+	if (err)
+		pr_err("Cannot look for the threads to follow: %s\n", strerror(-err));
+	return err;
 }
 
 /* Give each thread a row, unless it has one.  A workload has no id at first. */
 static int add_rows(struct evlist *evlist)
 {
+	bool added = false;
+
 	for (int row = 0; !settings.all_tasks && row < count_rows(evlist); row++) {
 		pid_t tid = perf_thread_map__pid(evlist__core(evlist)->threads, row);
 
-		if (tid > 0 &&
-		    bpf_map_update_elem(bpf_map__fd(skel->maps.rows), &tid, &row, BPF_NOEXIST) &&
-		    errno != EEXIST) {
+		if (tid <= 0)
+			continue;
+		if (!bpf_map_update_elem(bpf_map__fd(skel->maps.rows), &tid, &row, BPF_NOEXIST)) {
+			added = true;
+		} else if (errno != EEXIST) {
 			pr_err("Cannot follow thread %d: %m\n", tid);
 			return -errno;
 		}
 	}
-	return 0;
+	return added ? follow_rows() : 0;
 }
 
 int gate__prepare(const struct gate_opts *opts, struct evlist *evlist,
@@ -325,7 +399,7 @@ int gate__prepare(const struct gate_opts *opts, struct evlist *evlist,
 	libbpf_print_fn_t print;
 	int err;
 
-	if (!opts->function && !opts->begin && !opts->end && !opts->scope)
+	if (!opts->function && !opts->begin && !opts->end && !opts->scope && !opts->park)
 		return 0;
 
 	set_max_rlimit();
@@ -366,7 +440,7 @@ static int gate_fd(struct evsel *evsel, int index, int cpu_idx, int thread_idx)
 	if (!settings.has_gates)
 		return ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(skel->progs.filter));
 
-	/* If the thread has died, its events may still have children: use its index. */
+	/* Threads that have gone are missing from the event's list, so its index may be no row. */
 	if (!settings.all_tasks && bpf_map_lookup_elem(bpf_map__fd(skel->maps.rows), &tid, &row))
 		row = thread_idx;
 
@@ -393,6 +467,13 @@ static int gate_evsel(struct evsel *evsel, int index)
 	return 0;
 }
 
+static unsigned int runner_of(const struct gate_probe *probe)
+{
+	if (probe->spec.type == PROBE_KERNEL)
+		return skel->links.end_fexit ? GATE_BY_TRAMPOLINE : GATE_BY_KPROBE;
+	return probe->spec.type == PROBE_TRACEPOINT ? GATE_BY_TRACEPOINT : 0;
+}
+
 int gate__start(struct evlist *evlist)
 {
 	struct evsel *evsel;
@@ -415,8 +496,61 @@ int gate__start(struct evlist *evlist)
 		index++;
 	}
 
+	gate_sieve__init(&sieve, evlist, skel->obj, runner_of(&begin) | runner_of(&end));
 	skel->bss->started = true;
 	return 0;
+}
+
+struct records {
+	void *data;
+	size_t size;
+};
+
+/* A record can wrap round the ring buffer's end, and so come in two pieces. */
+static int gather(struct mmap *map __maybe_unused, void *to, void *piece, size_t size)
+{
+	struct records *records = to;
+	void *data = realloc(records->data, records->size + size + 1);
+
+	if (!data)
+		return -1;
+
+	memcpy(data + records->size, piece, size);
+	records->data = data;
+	records->size += size;
+	return 0;
+}
+
+static struct gate_code find_trampoline(void)
+{
+	struct bpf_link *link = skel->links.end_fexit;
+
+	if (!link || run(skel->progs.find_trampoline, bpf_link__fd(link), 0))
+		return (struct gate_code){};
+	return (struct gate_code){ skel->bss->trampoline_start, skel->bss->trampoline_size };
+}
+
+int gate__push(struct mmap *map, void *to,
+	       int push(struct mmap *map, void *to, void *buf, size_t size))
+{
+	struct records records = {};
+	size_t size;
+	int ret;
+
+	if (!skel || !sieve.code.count)
+		return perf_mmap__push(map, to, push);
+
+	ret = perf_mmap__push(map, &records, gather);
+	if (!ret) {
+		size = gate_sieve__sift(&sieve, find_trampoline(), records.data, records.size);
+		/* As for a buffer that is empty. */
+		if (!size)
+			ret = 1;
+		else if (push(map, to, records.data, size) < 0)
+			ret = -1;
+	}
+	free(records.data);
+	return ret;
 }
 
 /* The hits that came while the CPU was in a BPF program already. */
@@ -433,23 +567,60 @@ static __u64 count_skipped(struct bpf_program *prog)
 	return info.recursion_misses;
 }
 
-void gate__report(void)
+static __u64 count_regions(void)
+{
+	size_t words = bpf_map__value_size(skel->maps.cpus) / sizeof(__u64);
+	int nr_cpus = libbpf_num_possible_cpus(), zero = 0;
+	__u64 *states = probe_alloc(nr_cpus * words, sizeof(*states)), regions = 0;
+
+	bpf_map_lookup_elem(bpf_map__fd(skel->maps.cpus), &zero, states);
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		regions += states[cpu * words];
+	free(states);
+	return regions;
+}
+
+/* A new task that is not followed can have any number of regions. */
+static __u64 count_unfollowed(void)
+{
+	bool matters = settings.all_tasks ? settings.in_user_space && settings.one_function :
+					    settings.inherit;
+
+	return skel->bss->unfollowed + (matters ? count_skipped(skel->progs.on_fork) : 0);
+}
+
+u64 gate__missed(void)
 {
 	__u64 missed;
+
+	if (!skel)
+		return 0;
+
+	missed = skel->bss->missed + gate_probe__missed(&begin) + gate_probe__missed(&end) +
+		 count_skipped(skel->progs.begin_fentry) + count_skipped(begin_program()) +
+		 count_skipped(end_program()) + count_skipped(skel->progs.on_switch) +
+		 count_unfollowed();
+	if (settings.in_user_space || !settings.one_function)
+		missed += count_skipped(skel->progs.on_exit);
+	if (settings.in_user_space)
+		missed += count_skipped(skel->progs.on_exec);
+	return missed;
+}
+
+void gate__report(void)
+{
+	bool uncounted;
 
 	if (!skel || quiet)
 		return;
 
-	missed = skel->bss->missed + gate_probe__missed(&begin) + gate_probe__missed(&end) +
-		 count_skipped(skel->progs.begin_fentry) + count_skipped(begin_program()) +
-		 count_skipped(end_program()) + count_skipped(skel->progs.on_fork) +
-		 count_skipped(skel->progs.on_exit);
-	if (settings.in_user_space)
-		missed += count_skipped(skel->progs.on_exec);
-
-	fprintf(stderr, "[ perf record: Gate saw %llu regions (%llu unbalanced, %llu missed) ]\n",
-		(unsigned long long)skel->bss->regions,
-		(unsigned long long)skel->bss->unbalanced, (unsigned long long)missed);
+	uncounted = begin.links.count + end.links.count && run(skel->progs.counts_skips, 0, 0) != 1;
+	fprintf(stderr, "[ perf record: Gate saw %llu regions (%llu unbalanced, %llu%s missed) ]\n",
+		(unsigned long long)count_regions(), (unsigned long long)skel->bss->unbalanced,
+		(unsigned long long)gate__missed(), uncounted ? " or more" : "");
+	if (count_unfollowed())
+		fprintf(stderr, "[ perf record: Gate could not follow up to %llu new tasks ]\n",
+			(unsigned long long)count_unfollowed());
 }
 
 void gate__cleanup(void)

@@ -71,6 +71,33 @@ bool gate_probe__is_unique(const struct gate_probe *probe)
 	return probe->sites.count == 1 && probe->sites.at->copy == PROBE_ORIGINAL;
 }
 
+static int note_symbol(void *arg, const char *name, char type __maybe_unused, u64 start)
+{
+	struct gate_kernel *kernel = arg;
+
+	if (!strcmp(name, "bpf_prog_active"))
+		kernel->shared_guard = start;
+	if (!strcmp(name, "trace_call_bpf_faultable"))
+		kernel->faultable_syscalls = true;
+#if defined(__x86_64__) || defined(__aarch64__)
+	if (!strcmp(name, "arch_rethook_trampoline") || !strcmp(name, "__kretprobe_trampoline"))
+		kernel->return_probe = start;
+#endif
+	return 0;
+}
+
+void gate_kernel__read(struct gate_kernel *kernel)
+{
+	kallsyms__parse("/proc/kallsyms", kernel, note_symbol);
+}
+
+bool gate_probe__shares_guard(const struct gate_probe *probe, const struct gate_kernel *kernel)
+{
+	if (probe->spec.type == PROBE_TRACEPOINT)
+		return !kernel->faultable_syscalls || strcmp(probe->spec.place, "syscalls");
+	return probe->spec.type == PROBE_KERNEL;
+}
+
 static char *demangle(const char *symbol)
 {
 	return cxx_demangle_sym(symbol, true, true);

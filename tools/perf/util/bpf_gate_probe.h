@@ -19,6 +19,18 @@ struct gate_probe {
 	DECLARE_PROBE_ARRAY(struct bpf_link *, links);
 };
 
+/* What decides whether the kernel runs a probe's program.  An address is 0 if it is hidden. */
+struct gate_kernel {
+	__u64 shared_guard;		/* bpf_prog_active */
+	__u64 return_probe;		/* what a kretprobe puts in place of a return address */
+	bool faultable_syscalls;	/* their tracepoints' programs have guards of their own */
+};
+
+void gate_kernel__read(struct gate_kernel *kernel);
+
+/* As a kprobe or a tracepoint, does it run behind the shared guard? */
+bool gate_probe__shares_guard(const struct gate_probe *probe, const struct gate_kernel *kernel);
+
 /* @text is FUNCTION, PATH:SYMBOL or SYSTEM:TRACEPOINT; the first two take %return. */
 int gate_probe__parse(struct gate_probe *probe, const char *text);
 

@@ -10,6 +10,9 @@ enum gate_use {
 	GATE_ENDS_AT_RETURN	= 1 << 3,
 };
 
+/* The programs of which one must run to end a region. */
+#define GATE_MAX_ENDS	2
+
 struct gate_settings {
 	bool has_gates;
 	bool system_scope;
@@ -19,10 +22,13 @@ struct gate_settings {
 	bool all_tasks;
 	bool per_cpu;
 	bool inherit;
+	bool preemptible;	/* some program that begins or ends a region is */
+	bool own_guards;	/* the end programs have them, and can be preempted */
+	bool begin_shares_guard;
 	__u32 nr_cpus;
 	__u32 nr_events;
-	__u64 pid_ns_dev;	/* perf's, or zero for the initial one */
-	__u64 pid_ns_ino;
+	__u64 shared_guard;	/* its address, if the end program needs it */
+	__u64 return_probe;	/* where a call returns to, if a kretprobe must see it */
 };
 
 #endif /* PERF_UTIL_BPF_SKEL_GATE_DATA_H */

@@ -35,7 +35,7 @@ static void follow_function(struct task_state *state, const struct probe_event *
 	bool inside = state->depth && (event->link || event->frame.goroutine != state->goroutine);
 
 	if (event->turn == PROBE_BEGAN && inside) {
-		__sync_fetch_and_add(&regions, 1);
+		count_region(state);
 	} else if (event->turn == PROBE_BEGAN) {
 		state->goroutine = event->frame.goroutine;
 		begin(event->frame.position);
@@ -48,7 +48,7 @@ static void follow_function(struct task_state *state, const struct probe_event *
 
 __noinline int probe_on_call(const struct probe_event *event)
 {
-	struct task_state *state = find_state(bpf_get_current_task_btf());
+	struct task_state *state = known_state();
 	__u32 row, *use;
 	bool began;
 
