@@ -38,6 +38,45 @@ slow_test_in_a_pid_namespace() {
 	outcome ns 400 0 3 0
 }
 
+# perf is in one PID namespace, and the process in another inside that.
+test_a_task_of_a_nested_pid_namespace() {
+	cat >nested.sh <<-END
+		set -e
+		unshare --pid --fork ./regions attached &
+		until [ -e /run/ready ]; do sleep 0.1; done
+		pid=\$(pgrep -x regions)
+		$(record nested "$EVENT $DRAW -p \$pid -- sh -c \"trap 'exit 0' TERM; touch /run/go
+			while [ -e /proc/\$pid ]; do sleep 0.3; done\"")
+	END
+	guest 'unshare --pid --fork --mount-proc bash nested.sh'
+	outcome nested 400 0 4 0
+}
+
+test_no_sample_is_outside_a_region_whose_end_is_skipped() {
+	skipped_ends
+}
+
+# A write to /dev/null is about 100 instructions.  The period is a prime.
+test_a_short_system_call_is_profiled_without_its_probes() {
+	local all='-e instructions -c 10007' region='^(ksys_write|vfs_write|write_null|rw_verify_area)$'
+	local due seen kept probes total
+
+	APPEND=mitigations=off guest "$(record plain "$all -- ./regions short_calls")
+		$(record function "$all --gate ksys_write -- ./regions short_calls")
+		cp /proc/kallsyms ."
+
+	due=$(functions plain --kallsyms kallsyms | grep -cE "$region")
+	((due > 1000))
+	seen=$(functions function --kallsyms kallsyms)
+	kept=$(grep -cE "$region" <<<"$seen")
+	total=$(wc -l <<<"$seen")
+	probes=$(grep -cvE "$region|^(fdget_pos|__fget_light|security_file_permission)$" <<<"$seen" || true)
+	sort <<<"$seen" | uniq -c | sort -nr
+	echo "$kept of $due samples are kept, and $probes of $total are elsewhere"
+	((kept * 100 >= due * 90 && kept * 100 <= due * 110))
+	((probes * 100 <= total * 10))
+}
+
 slow_test_a_kernel_function_and_tracepoints() {
 	local name seen
 
@@ -89,8 +128,15 @@ test_perfs_own_test() {
 slow_test_close_regions_get_their_share() {
 	local percent
 
-	percent=$(share close_frames)
+	percent=$(share close_frames --gate-park)
 	((percent > 50)) || die "it took $percent% of the interrupts, so it parked"
+}
+
+slow_test_distant_regions_park_only_if_asked_to() {
+	local percent
+
+	percent=$(share distant_frames)
+	((percent > 90)) || die "it took $percent% of the interrupts, so it parked"
 }
 
 slow_test_distant_regions_get_their_share_and_park() {
@@ -109,6 +155,7 @@ test_mistakes_stop_perf_before_the_workload() {
 		try --gate vfs_wirte && try --gate ./regions:drow && try --gate ./absent:draw &&
 		try --gate ./regions && try --gate regions:draw && try --gate "" &&
 		try --gate /etc/passwd:main && try --gate-begin vfs_write && try --gate-scope task &&
+		try --gate-park &&
 		try --gate vfs_write --gate-end vfs_read && try --gate vfs_write --gate-scope cpu &&
 		try --gate-begin sched:no_such --gate-end vfs_read && try --gate native_sched_clock &&
 		cp "$(which perf)" /run && PATH=/run:$PATH as=(setpriv --reuid=65534) &&

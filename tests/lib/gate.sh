@@ -67,13 +67,31 @@ none_is_lost() {
 	has "$(<"$1.err")" 'Gate saw 5000 regions \(0 unbalanced, 0 missed\)'
 }
 
-# share WORKLOAD: prints the gated run's interrupts, in percent of the ungated run's.
+# stays_inside NAME: its gate has missed something, has said so, and has sampled nothing outside.
+stays_inside() {
+	cat "$1.err"
+	about "$1" unwanted 0
+	has "$(<"$1.err")" 'Gate saw [1-9][0-9]* regions \([0-9]+ unbalanced, [1-9][0-9]* missed\)'
+	has "$(<"$1.script")" 'The gate missed [1-9][0-9]* hits'
+}
+
+# The ends that any kernel skips.  The compiler has renamed do_sigtimedwait, so it takes kprobes.
+skipped_ends() {
+	APPEND=preempt=full guest "$(record bpf "$EVENT --gate-begin syscalls:sys_enter_clock_nanosleep \
+			--gate-end hrtimer_nanosleep%return -- ./regions beside_bpf")
+		$(record waiters "$EVENT --gate do_sigtimedwait -- ./regions waiters")"
+
+	stays_inside bpf
+	stays_inside waiters
+}
+
+# share WORKLOAD [OPTION]: prints the gated run's interrupts, in percent of the ungated run's.
 share() {
 	# shellcheck disable=SC2016 # the guest expands it
 	local pmis='awk "/PMI:|arm-pmu/ { print \$2 + \$3 }" /proc/interrupts;' counts due
 
 	mapfile -t counts < <(guest "$pmis $(attach plain "$1" "$EVENT")
-		$pmis $(attach gated "$1" "$EVENT $DRAW") $pmis")
+		$pmis $(attach gated "$1" "$EVENT $DRAW ${2:-}") $pmis")
 	due=$(samples plain wanted)
 	((due >= 2000))
 	outcome gated "$due" 0 3200 0 >&2
@@ -84,7 +102,7 @@ share() {
 distant_regions() {
 	local percent
 
-	percent=$(share distant_frames)
+	percent=$(share distant_frames --gate-park)
 	((percent < 25)) || die "it took $percent% of the interrupts"
 }
 

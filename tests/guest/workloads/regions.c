@@ -6,15 +6,21 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
 
 #include "workload.h"
 
@@ -23,6 +29,8 @@
 #define SLEEPERS	40
 #define WORKERS		16
 #define JOSTLES		5000
+#define PILE_UPS	1500
+#define SHORT_CALLS	200000
 
 /* Built with -O0, so each function stays one of its own. */
 static void wanted(long rounds)
@@ -328,10 +336,15 @@ static void jostle_steadily(void)
 		;
 }
 
+static void take_priority(int priority)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
+		err(1, "sched_setscheduler");
+}
+
 static void jostle_urgently(void)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
-		err(1, "sched_setscheduler");
+	take_priority(1);
 	while (jostle_once())
 		usleep(300);
 }
@@ -342,6 +355,134 @@ static void jostle(void)
 	null_fd = open("/dev/null", O_WRONLY);
 	move_to_cpu(0);
 	run_threads(1, jostle_urgently, jostle_steadily);
+}
+
+static bool finished;
+
+/* It preempts the others wherever they are, and then has a region and work outside it. */
+static void cut_in(void)
+{
+	take_priority(2);
+	for (int i = 0; i < PILE_UPS; i++) {
+		usleep(400);
+		write_a_byte();
+		unwanted(15000);
+	}
+	finished = true;
+}
+
+static void write_steadily(void)
+{
+	while (!finished)
+		write_a_byte();
+}
+
+static void write_in_bursts(void)
+{
+	take_priority(1);
+	while (!finished) {
+		for (int i = 0; i < 100; i++)
+			write_a_byte();
+		usleep(200);
+	}
+}
+
+static void write_in_two_threads(void)
+{
+	run_threads(1, write_in_bursts, write_steadily);
+}
+
+/* Two threads are preempted inside the probes at once. */
+static void pile_up(void)
+{
+	null_fd = open("/dev/null", O_WRONLY);
+	move_to_cpu(0);
+	run_threads(1, cut_in, write_in_two_threads);
+}
+
+static void look_up_steadily(void)
+{
+	static char value[4096];
+	union bpf_attr map = {
+		.map_type = BPF_MAP_TYPE_ARRAY, .key_size = 4, .value_size = sizeof(value),
+		.max_entries = 1,
+	};
+	union bpf_attr lookup;
+	int zero = 0;
+
+	memset(&lookup, 0, sizeof(lookup));
+	lookup.map_fd = syscall(SYS_bpf, BPF_MAP_CREATE, &map, 20);
+	lookup.key = (unsigned long)&zero;
+	lookup.value = (unsigned long)value;
+	while (!finished) {
+		if (syscall(SYS_bpf, BPF_MAP_LOOKUP_ELEM, &lookup, sizeof(lookup)))
+			err(1, "BPF_MAP_LOOKUP_ELEM");
+	}
+}
+
+/* A thread is preempted inside bpf(2) while the other sleeps in a region. */
+static void beside_bpf(void)
+{
+	null_fd = open("/dev/null", O_WRONLY);
+	move_to_cpu(0);
+	run_threads(1, cut_in, look_up_steadily);
+}
+
+static void wait_a_while(void)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	meet();
+	sigtimedwait(&none, NULL, &(struct timespec){ .tv_sec = 1 });
+	outside();
+}
+
+/* More are in one function than a kretprobe has room for. */
+static void waiters(void)
+{
+	pthread_barrier_init(&barrier, NULL, SLEEPERS);
+	run_threads(SLEEPERS, wait_a_while, NULL);
+}
+
+/* Unevenly apart, lest they beat with the period. */
+static void short_calls(void)
+{
+	unsigned int seed = 1;
+
+	null_fd = open("/dev/null", O_WRONLY);
+	for (int i = 0; i < SHORT_CALLS; i++) {
+		unwanted(1 + rand_r(&seed) % 64);
+		write_a_byte();
+	}
+}
+
+/* The fewest of an event of the emulator's that a system call and a read of the counter take. */
+static long least_of(unsigned long config)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_RAW, .config = config, .pinned = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	long before, after, least = LONG_MAX;
+
+	for (int i = 0; i < 200; i++) {
+		if (read(fd, &before, sizeof(before)) != sizeof(before))
+			err(1, "the counter");
+		getppid();
+		if (read(fd, &after, sizeof(after)) != sizeof(after))
+			err(1, "the counter");
+		if (after - before < least)
+			least = after - before;
+	}
+	close(fd);
+	return least;
+}
+
+/* Prints instructions and MSR accesses. */
+static void cost(void)
+{
+	printf("%ld %ld\n", least_of(0x01ff), least_of(0x02ff));
 }
 
 /* 5% inside regions of 3/4 of a period. */
@@ -394,7 +535,9 @@ static const struct {
 	{ "handed_over", handed_over }, { "migrate", migrate }, { "family", family },
 	{ "odd_exits", odd_exits }, { "outside", outside }, { "attached", attached },
 	{ "writes", writes }, { "sleepers", sleepers }, { "close_frames", close_frames },
-	{ "distant_frames", distant_frames }, { "jostle", jostle }, { }
+	{ "distant_frames", distant_frames }, { "jostle", jostle }, { "pile_up", pile_up },
+	{ "beside_bpf", beside_bpf }, { "waiters", waiters }, { "short_calls", short_calls },
+	{ "cost", cost }, { }
 };
 
 int main(int argc, char **argv)
