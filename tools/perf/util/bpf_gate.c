@@ -29,7 +29,7 @@
 static struct gate_bpf *skel;
 static struct gate_settings settings;
 static __u32 map_flags = BPF_F_SAMPLE_GATE;
-static struct gate_probe begin, end;
+static struct gate_probe begin, end, end_entry;
 static struct probe_plan plan;
 static struct gate_sieve sieve;
 
@@ -252,7 +252,7 @@ static void describe_guards(bool trampoline)
 	else
 		settings.own_guards = can_be_preempted(end_program());
 	settings.begin_shares_guard = gate_probe__shares_guard(&begin, &kernel);
-	if (settings.one_function)
+	if (end.spec.type == PROBE_KERNEL && end.spec.at_return)
 		settings.return_probe = kernel.return_probe;
 }
 
@@ -272,9 +272,19 @@ static int find_guards(bool trampoline)
 	struct bpf_program *first = trampoline ? skel->progs.end_fexit : end_program();
 	struct bpf_program *second = trampoline ? skel->progs.end_fexit_again : first;
 
-	if (!settings.own_guards && !settings.shared_guard)
+	if (!bpf_program__autoload(skel->progs.find_guards))
 		return 0;
 	return run(skel->progs.find_guards, bpf_program__fd(first), bpf_program__fd(second));
+}
+
+static int attach_end_early(void)
+{
+	if (!bpf_program__autoload(skel->progs.end_early))
+		return 0;
+
+	end_entry = end;
+	end_entry.spec.at_return = false;
+	return gate_probe__attach(&end_entry, skel->progs.end_early, false);
 }
 
 /* Load the programs, and attach all but those of kprobes and tracepoints. */
@@ -296,6 +306,10 @@ static int load(int nr_rows, bool trampoline)
 	bpf_program__set_autoload(skel->progs.filter, !settings.has_gates);
 	forbid_preemption();
 	describe_guards(trampoline);
+	bpf_program__set_autoload(skel->progs.find_guards,
+				  settings.own_guards || settings.shared_guard);
+	bpf_program__set_autoload(skel->progs.end_early,
+				  settings.return_probe && !settings.one_function);
 	skel->rodata_settings->set = settings;
 
 	if (trampoline) {
@@ -306,6 +320,8 @@ static int load(int nr_rows, bool trampoline)
 		bpf_program__set_autoload(end_program(), end.spec.type != PROBE_USER);
 	}
 
+	bpf_program__set_autoload(skel->progs.find_trampoline, trampoline);
+	bpf_program__set_autoload(skel->progs.counts_skips, !trampoline);
 	probe_plan__prepare(&plan, skel->obj, 0);
 	bpf_map__set_autocreate(skel->maps.suspended, plan.nr_sites);
 	bpf_map__set_max_entries(skel->maps.uses, plan.nr_rows ?: 1);
@@ -354,6 +370,7 @@ static int attach_probes(int nr_rows)
 
 	/* Of the probes at one address the newest runs first, and return_is_probed() needs that. */
 	return gate_probe__attach(&begin, begin_program(), settings.one_function) ?:
+	       attach_end_early() ?:
 	       gate_probe__attach(&end, end_program(), settings.one_function) ?:
 	       attach_user_probes();
 }
@@ -626,6 +643,7 @@ void gate__report(void)
 void gate__cleanup(void)
 {
 	gate_probe__detach(&begin);
+	gate_probe__detach(&end_entry);
 	gate_probe__detach(&end);
 	probe_plan__detach(&plan);
 	gate_bpf__destroy(skel);

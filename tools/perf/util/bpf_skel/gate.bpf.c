@@ -391,7 +391,7 @@ int begin_kprobe(void *ctx)
 		return 0;
 
 	/* The kernel counts it as missed. */
-	if (!return_is_probed(ctx))
+	if (set.one_function && !return_is_probed(ctx))
 		return 0;
 
 	return begin(frame_of(ctx));
@@ -401,6 +401,13 @@ SEC("?kprobe")
 int end_kprobe(void *ctx)
 {
 	return end(frame_of(ctx));
+}
+
+/* At the entry of a function whose return is to end a region: end it now, if never otherwise. */
+SEC("?kprobe")
+int end_early(void *ctx)
+{
+	return return_is_probed(ctx) ? 0 : end(0);
 }
 
 SEC("?tracepoint")
