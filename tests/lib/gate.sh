@@ -79,10 +79,13 @@ stays_inside() {
 skipped_ends() {
 	APPEND=preempt=full guest "$(record bpf "$EVENT --gate-begin syscalls:sys_enter_clock_nanosleep \
 			--gate-end hrtimer_nanosleep%return -- ./regions beside_bpf")
-		$(record waiters "$EVENT --gate do_sigtimedwait -- ./regions waiters")"
+		$(record waiters "$EVENT --gate do_sigtimedwait -- ./regions waiters")
+		$(record pair "$EVENT --gate-begin do_sigtimedwait --gate-end do_sigtimedwait%return \
+			-- ./regions waiters")"
 
 	stays_inside bpf
 	stays_inside waiters
+	stays_inside pair
 }
 
 # share WORKLOAD [OPTION]: prints the gated run's interrupts, in percent of the ungated run's.

@@ -352,6 +352,11 @@ static int attach_user_probes(void)
 	return fault ? -EINVAL : 0;
 }
 
+static int attach(struct gate_probe *probe, struct bpf_program *prog)
+{
+	return gate_probe__attach(probe, prog, settings.one_function);
+}
+
 static int attach_probes(int nr_rows)
 {
 	int err;
@@ -368,11 +373,16 @@ static int attach_probes(int nr_rows)
 		return err;
 	}
 
-	/* Of the probes at one address the newest runs first, and return_is_probed() needs that. */
-	return gate_probe__attach(&begin, begin_program(), settings.one_function) ?:
-	       attach_end_early() ?:
-	       gate_probe__attach(&end, end_program(), settings.one_function) ?:
-	       attach_user_probes();
+	/*
+	 * Where they share a place, the end is to run before the beginning, and a kretprobe before
+	 * return_is_probed().  A tracepoint runs its oldest program first, and a kprobe its newest.
+	 */
+	if (end.spec.type == PROBE_TRACEPOINT)
+		err = attach(&end, end_program()) ?: attach(&begin, begin_program());
+	else
+		err = attach_end_early() ?: attach(&begin, begin_program()) ?:
+		      attach(&end, end_program());
+	return err ?: attach_user_probes();
 }
 
 static int follow_rows(void)
