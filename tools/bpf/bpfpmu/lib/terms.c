@@ -43,7 +43,7 @@ struct terms generic_terms(const struct generic_event *generic, const struct pmu
 		terms.attr.config |= (__u64)pmu->type << PERF_PMU_TYPE_SHIFT;
 	if (generic->type == PERF_TYPE_SOFTWARE && (generic->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    generic->config == PERF_COUNT_SW_TASK_CLOCK)) {
-		terms.scale = 1e-6;
+		terms.scale = 1.0 / 1000000;
 		terms.unit = "msec";
 	}
 	return terms;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
@@ -27,7 +27,7 @@ struct model {
 
 #include <vendor-tables.h>
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 /* Such as GenuineIntel-6-55-4: the family in decimal, the model and the stepping in hex. */
 static const char *read_cpu_id(int cpu __maybe_unused)
 {
@@ -68,7 +68,7 @@ static bool id_matches(const char *first, const char *id)
 {
 	__u64 a = strtoull(first, NULL, 16), b = strtoull(id, NULL, 16);
 
-	return !((a ^ b) & ~MIDR_VERSION) && b >= a;
+	return a && !((a ^ b) & ~MIDR_VERSION) && b >= a;
 }
 #endif
 
@@ -83,10 +83,10 @@ static const char *take_field(char **text)
 static void unpack(const struct table *from, struct vendor_table *to)
 {
 	char *text = xalloc(1, from->size), *end = text + from->size;
-	uLongf size = from->size;
+	unsigned long size = from->size;
 
 	/* The data is our own, so only memory can be lacking. */
-	if (uncompress((Bytef *)text, &size, (const Bytef *)from->packed, from->packed_size))
+	if (uncompress((void *)text, &size, (const void *)from->packed, from->packed_size))
 		allocated(NULL);
 
 	while (text < end) {

@@ -7,11 +7,10 @@
 
 #include <bpf/bpf.h>
 
-#include "lib/counters.h"
-#include "lib/gaps.h"
 #include "lib/halves.h"
 #include "lib/programs.h"
 #include "lib/sharing.h"
+#include "stat/coverage.h"
 #include "stat/follower.h"
 #include "stat/follower.skel.h"
 #include "stat/options.h"
@@ -29,26 +28,9 @@ static struct follower {
 static int nr_followers;
 static __u32 **halves;		/* of each one's table of tasks */
 
-/* For each event and CPU. */
-static struct coverage {
-	bool was_alive;
-	enum left_out left_out, reported;
-} *coverage;
-
 static const struct event_list *events;
 static const struct cgroups *cgroups;
 static const struct run *run;
-
-/* For each event: the probes that were skipped, by the last flush and since the one before. */
-static struct misses {
-	__u64 total, news;
-} *misses;
-static bool tasks_missed;
-
-static struct coverage *coverage_of(int event, int cpu)
-{
-	return &coverage[event * possible_cpus() + cpu];
-}
 
 static struct stat_settings settings(void)
 {
@@ -212,8 +194,7 @@ void attach_followers(const struct event_list *list, const struct cgroups *group
 	run = session_run;
 	followers = xalloc(events->count * MAX_CORE_PMUS + 1, sizeof(*followers));
 	halves = xalloc(events->count * MAX_CORE_PMUS, sizeof(*halves));
-	coverage = xalloc(events->count * possible_cpus(), sizeof(*coverage));
-	misses = xalloc(events->count, sizeof(*misses));
+	start_coverage(events, needs_switches());
 
 	for (int i = 0; i < events->count; i++) {
 		const struct event *event = &events->events[i];
@@ -252,20 +233,15 @@ int count_private_events(void)
 static void flush_cpu(const struct follower *follower, int cpu, bool first)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, test, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
-	struct coverage *cover = coverage_of(follower->event, cpu);
 	int error = bpf_prog_test_run_opts(bpf_program__fd(follower->skel->progs.flush), &test);
 
 	if (error && error != -ENXIO)
 		die(failure("cannot read the counters of CPU %d: %s", cpu, strerror(-error)));
 
-	if (!error && !event_on_cpu(follower->leader->event, cpu))
-		cover->left_out = LEFT_OUT_OTHER_PMU;
-	else if (!error && test.retval)
-		cover->was_alive = true;
-	else if (cover->was_alive)
-		cover->left_out = LEFT_OUT_STOPPED;
-	else if (!error && !cover->left_out)
-		cover->left_out = first ? LEFT_OUT_NO_COUNTER : LEFT_OUT_LATE;
+	if (error)
+		note_offline_cpu(follower->event, cpu);
+	else
+		note_cpu(follower->event, cpu, test.retval, first);
 }
 
 /*
@@ -290,8 +266,10 @@ static void note_misses(void)
 
 		for (; follower->skel && follower->event == i; follower++)
 			total += skipped_by(follower);
-		misses[i] = (struct misses){ total, total - misses[i].total };
+		note_skipped(i, total);
 	}
+	if (tasks_were_missed(run))
+		note_missed_tasks();
 }
 
 void flush_followers(void)
@@ -305,7 +283,6 @@ void flush_followers(void)
 		}
 	}
 	note_misses();
-	tasks_missed = tasks_were_missed(run);
 	first = false;
 }
 
@@ -320,7 +297,6 @@ static void drain_sums(const struct follower *follower, struct stat_rows *rows)
 			die(failure("cannot read the counts: %s", strerror(errno)));
 
 		for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-			const struct coverage *cover = coverage_of(follower->event, cpu);
 			struct stat_row_key key = {
 				.cgroup = cgroup, .cpu = stat_options.per_cpu ? cpu : ANY,
 				.pid = STAT_NO_PID, .tid = STAT_NO_PID,
@@ -335,7 +311,7 @@ static void drain_sums(const struct follower *follower, struct stat_rows *rows)
 			drained[cpu] = sums[cpu];
 			/* A CPU or a cgroup has its row even if nothing ran. */
 			if (stat_options.split ? news.enabled || news.count || news.absent :
-					    cover->was_alive || cover->left_out)
+					    cpu_was_seen(follower->event, cpu))
 				add_sum(&row_of(rows, key)->sums[follower->event], &news);
 		}
 	}
@@ -380,71 +356,6 @@ static void drain_tasks(const struct follower *follower, struct stat_rows *rows)
 	free(keys);
 }
 
-/*
- * A group's events are on the PMU at the same times, but are read one after another.  As in
- * perf, they are all given the first one's times, so that scaling leaves their ratios alone.
- */
-static void share_times(struct stat_row *row)
-{
-	for (int first = 0; first < events->count; first += group_size(events, first)) {
-		const struct stat_sum *lead = &row->sums[first];
-
-		for (int i = first + 1; i < first + group_size(events, first); i++) {
-			if (!lead->enabled || !counts_alike(first, i, row->key.cpu))
-				continue;
-			row->sums[i].enabled = lead->enabled;
-			row->sums[i].waiting = lead->waiting;
-			row->sums[i].absent = lead->absent;
-		}
-	}
-}
-
-/* Without followers at the context switches, a CPU's time is known only while it is flushed. */
-static unsigned int gap_on_cpu(enum left_out left_out, bool was_absent)
-{
-	if (left_out == LEFT_OUT_STOPPED)
-		return GAP_CPU;
-	if (!left_out || (needs_switches() && !was_absent))
-		return 0;
-	return left_out == LEFT_OUT_OTHER_PMU ? GAP_OTHER_PMU : GAP_CPU;
-}
-
-static unsigned int gaps_of(const struct stat_row *row, int event)
-{
-	bool was_absent = row->sums[event].absent;
-	unsigned int gaps = 0;
-
-	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if (row->key.cpu == ANY || row->key.cpu == cpu)
-			gaps |= gap_on_cpu(coverage_of(event, cpu)->left_out, was_absent);
-	}
-	/* It has come and gone between two flushes. */
-	if (was_absent && !gaps)
-		gaps = GAP_CPU;
-	return gaps | (tasks_missed ? GAP_TASK : 0) | (misses[event].news ? GAP_PROBE : 0);
-}
-
-static int first_wanted_cpu(void)
-{
-	return options.scope.cpus ? perf_cpu_map__cpu(options.scope.cpus, 0).cpu : 0;
-}
-
-void finish_rows(struct stat_rows *rows)
-{
-	/* If the only tasks that ran were not followed, some row must say so. */
-	if (tasks_missed && !rows->count)
-		row_of(rows, (struct stat_row_key){
-			.cpu = stat_options.per_cpu ? first_wanted_cpu() : ANY,
-			.pid = STAT_NO_PID, .tid = STAT_NO_PID,
-		});
-
-	for (int i = 0; i < rows->count; i++) {
-		share_times(rows->rows[i]);
-		for (int event = 0; event < events->count; event++)
-			rows->rows[i]->gaps[event] = gaps_of(rows->rows[i], event);
-	}
-}
-
 void drain_followers(struct stat_rows *rows)
 {
 	if (stat_options.split)
@@ -454,39 +365,4 @@ void drain_followers(struct stat_rows *rows)
 		if (stat_options.split)
 			drain_tasks(follower, rows);
 	}
-}
-
-bool counts_everywhere(int event, int only)
-{
-	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if ((only == ANY || only == cpu) && coverage_of(event, cpu)->left_out)
-			return false;
-	}
-	return true;
-}
-
-bool counts_alike(int event, int other, int only)
-{
-	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if ((only == ANY || only == cpu) &&
-		    coverage_of(event, cpu)->left_out != coverage_of(other, cpu)->left_out)
-			return false;
-	}
-	return true;
-}
-
-void report_gaps(void)
-{
-	enum left_out *news = xalloc(possible_cpus(), sizeof(*news));
-
-	for (int event = 0; event < events->count; event++) {
-		for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-			struct coverage *cover = coverage_of(event, cpu);
-
-			news[cpu] = cover->left_out != cover->reported ? cover->left_out : COUNTED;
-			cover->reported = cover->left_out;
-		}
-		report_left_out(&events->events[event], news);
-	}
-	free(news);
 }

@@ -20,16 +20,4 @@ void flush_followers(void);
 /* Add to @rows what has been charged since the last time. */
 void drain_followers(struct stat_rows *rows);
 
-/* After a report's last drain: settle the times of groups, and mark the gaps. */
-void finish_rows(struct stat_rows *rows);
-
-/* Has @event been alive at every flush, on @cpu or, for ANY, on all that are wanted? */
-bool counts_everywhere(int event, int cpu);
-
-/* Were the two events left out on the same CPUs, so that their ratio means something? */
-bool counts_alike(int event, int other, int cpu);
-
-/* Name the CPUs on which an event was not counted, if that is news. */
-void report_gaps(void);
-
 #endif /* BPFPMU_STAT_FOLLOWER_H */

@@ -7,7 +7,7 @@
 
 #include "lib/gaps.h"
 #include "lib/ratios.h"
-#include "stat/follower.h"
+#include "stat/coverage.h"
 #include "stat/options.h"
 #include "stat/print.h"
 

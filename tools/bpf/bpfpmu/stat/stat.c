@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "lib/counters.h"
+#include "stat/coverage.h"
 #include "stat/follower.h"
 #include "stat/options.h"
 #include "stat/prometheus.h"
@@ -20,22 +21,6 @@ static void drain(void)
 	drain_followers(&results.rows);
 }
 
-/* The kernel takes a group that fits an empty PMU, even if it will never get that much. */
-static void report_starved_groups(bool last)
-{
-	static struct stat_sum *sums;
-
-	sums = sums ?: xalloc(events.count, sizeof(*sums));
-	for (int i = 0; i < events.count; i += group_size(&events, i)) {
-		for (int row = 0; row < results.rows.count; row++)
-			add_sum(&sums[i], &results.rows.rows[row]->sums[i]);
-		if (last && events.events[i].group && sums[i].enabled && !running_time(&sums[i]))
-			notice("the group %s never had all of its counters\n"
-			       "Other events held some.  One may be the sysctl kernel.nmi_watchdog.",
-			       events.events[i].group->text);
-	}
-}
-
 static void report(double seconds, bool last)
 {
 	flush_followers();
@@ -49,8 +34,7 @@ static void report(double seconds, bool last)
 	or_die(output_flush());
 	if (stat_options.prometheus)
 		write_prometheus(stat_options.prometheus, &results);
-	report_gaps();
-	report_starved_groups(last);
+	report_gaps(last);
 	clear_rows(&results.rows);
 }
 
