@@ -61,6 +61,7 @@ guest: guest-parts
 	@$(SCRIPTS)/guest.sh "$$CMD"
 
 bench: x86-only packages
+	@$(SCRIPTS)/build/deps.sh $@
 	@$(SCRIPTS)/bench/run.sh
 
 guest-parts: packages

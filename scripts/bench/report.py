@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Put pmu_bench's figures for two kernels side by side.
+"""Put the figures of two kernels side by side, and the tools' beside their peers'.
 
 Usage: report.py DIRECTORY tcg|kvm
 
@@ -31,6 +31,17 @@ OTHER_TOOLS = {
     "instructions_added_per_switch": "unpatched perf stat --bpf-counters",
     "with_32_sessions": "plain perf stat",
 }
+
+# The most instructions that each may add, emulated and with mitigations=off,
+# and the peers that do the nearest job.
+TARGETS = {
+    "tool_func": (700, ("tool_bpftrace_fentry", "tool_bpftrace_kprobe")),
+    "tool_func_of_100": (800, ("tool_function_graph_of_100",)),
+    "tool_record_gate": (700, ()),
+    "read_value": (100, ()),
+}
+# The backport has no fsession.multi.
+TARGETS_ON_6_12 = {"tool_func_of_100": 1400}
 
 # The kinds of probe in the chart.  The table has the variants of these too.
 CHARTED = ("fentry", "fexit", "kprobe", "kretprobe", "kprobe_multi",
@@ -76,22 +87,52 @@ def compare(boot: str, stock: Figures, ours: Figures) -> list[Row]:
     return rows
 
 
-def format_table(rows: list[Row], source: str) -> str:
-    lines = [source, "* stock lacks it, and the figure is of its nearest"]
+def format_targets(stock: Figures, ours: Figures,
+                   targets: dict[str, int]) -> list[str]:
+    def line(label: str, figures: Figures, name: str) -> str:
+        return (f"{label.replace('tool_', ''):48} {figures['instructions', name]:>6}"
+                f"  {figures.get(('msr_accesses', name), '-'):>6}")
+
+    title = f"instructions added to a call, {BOOTS['off']}"
+    lines = ["", f"{title:48} {'added':>6}  {'MSRs':>6} {'target':>6}"]
+    for name, (_, peers) in TARGETS.items():
+        lines.append(line(f"  {name}", ours, name))
+        if name in targets:
+            met = ours["instructions", name] <= targets[name]
+            lines[-1] += f" {targets[name]:>6}{'' if met else '  missed'}"
+        lines += [line(f"    peer: {peer}", ours, peer) for peer in peers]
+        if ("instructions", name) in stock:
+            lines.append(line("    peer: stock", stock, name))
+    return lines
+
+
+def format_rows(rows: list[Row]) -> list[str]:
+    def shown(value: Optional[int]) -> str:
+        return "-" if value is None else str(value)
+
+    # These go beside the instructions, and the tools are with the targets.
+    msrs = {(row.boot, row.name): row for row in rows if row.unit == "msr_accesses"}
+    rows = [row for row in rows
+            if row.unit != "msr_accesses" and not row.name.startswith("tool_")]
+    lines = []
     for boot, unit in dict.fromkeys((row.boot, row.unit) for row in rows):
         title = f"{unit.replace('_', ' ')}, {BOOTS[boot]}"
         lines += ["", f"{title:48} {'stock':>6}  {'ours':>6} {'ratio':>6}"]
+        if unit == "instructions" and msrs:
+            lines[-1] += "  MSRs: stock  ours"
         if unit in OTHER_TOOLS:
             lines.append(f"  ({OTHER_TOOLS[unit]} and bpfpmu stat, on our kernel)")
         for row in rows:
             if (row.boot, row.unit) != (boot, unit):
                 continue
-            stock = "-" if row.stock is None else row.stock
             mark = " " if row.stock_name in (None, row.name) else "*"
             ratio = "-" if row.ratio is None else f"{row.ratio:.2f}"
-            lines.append(f"  {row.name:46} {stock:>6}{mark} "
+            lines.append(f"  {row.name:46} {shown(row.stock):>6}{mark} "
                          f"{row.ours:>6} {ratio:>6}")
-    return "\n".join(lines) + "\n"
+            msr = msrs.get((boot, row.name))
+            if unit == "instructions" and msr:
+                lines[-1] += f" {shown(msr.stock):>12} {msr.ours:>5}"
+    return lines
 
 
 class Chart:
@@ -166,13 +207,22 @@ def main(directory: Path, accel: str) -> None:
     source = f"Linux {facts['version']}, " + (
         "on the host's PMU through KVM." if accel == "kvm" else "emulated.")
 
-    (directory / "table.txt").write_text(format_table(rows, source))
-    (directory / "chart.svg").write_text(
-        draw_chart(runs["stock", "off"][1], ours, source))
+    stock = runs["stock", "off"][1]
+    targets = {name: most for name, (most, _) in TARGETS.items()}
+    if facts["version"].startswith("6.12."):
+        targets |= TARGETS_ON_6_12
+    if accel == "kvm":
+        targets = {}
+
+    (directory / "table.txt").write_text("\n".join([
+        source, "* stock lacks it, and the figure is of its nearest",
+        *format_targets(stock, ours, targets), *format_rows(rows), ""]))
+    (directory / "chart.svg").write_text(draw_chart(stock, ours, source))
     (directory / "bench.json").write_text(json.dumps({
         "linux": facts["version"],
         "emulated": accel != "kvm",
         "mitigations": {b: runs["release", b][0]["mitigations"] for b in BOOTS},
+        "targets": targets,
         "figures": [asdict(row) for row in rows],
     }, indent=1) + "\n")
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Run pmu_bench on the stock and release kernels, and print them side by side.
+# Run pmu_bench on the stock and release kernels, and print them side by side.  Measure our
+# tools and their peers on the release kernel.
 # Leaves the raw figures, the table, the JSON and a chart in build/bench, or for the
 # newest base in build/bench-VERSION.
 . "$(dirname "$0")/../lib.sh"
@@ -12,8 +13,8 @@ case ${JSON:-0} in
 *) die "JSON=$JSON is neither 0 nor 1" ;;
 esac
 
-bench="pmu_bench --emulated"
-[ "${ACCEL:-tcg}" != kvm ] || bench=pmu_bench
+emulated=--emulated
+[ "${ACCEL:-tcg}" != kvm ] || emulated=
 
 # in_guest KERNEL COMMAND-LINE COMMAND
 in_guest() {
@@ -24,7 +25,7 @@ in_guest() {
 measure() {
 	in_guest "$1" "$3" "echo version \$(uname -r)
 		echo mitigations \$(dmesg | grep -o -e 'V2 : Mitigation: .*' -e 'return thunk: .*')
-		$bench ${*:4}" >"$out.new/$1-$2.txt"
+		pmu_bench $emulated ${*:4}" >"$out.new/$1-$2.txt"
 }
 
 measure_all() {
@@ -35,6 +36,8 @@ measure_all() {
 	# These compare the tools, and so have one kernel.
 	[ "$1" != stock ] || perf=$unpatched
 	in_guest release mitigations=off "$TOP/scripts/bench/sharing.sh $perf" \
+		>>"$out.new/$1-off.txt"
+	[ "$1" = stock ] || in_guest release mitigations=off "$TOP/scripts/bench/calls.sh $emulated" \
 		>>"$out.new/$1-off.txt"
 	measure "$1" default "" waste
 	measure "$1" thunks indirect_target_selection=force waste

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Install the packages that are missing, or list them.
-# Usage: deps.sh [test|test-full]
+# Usage: deps.sh [bench|test|test-full]
 . "$(dirname "$0")/../lib.sh"
 
 # Each Debian package, and a command, module or file that shows it is
@@ -24,6 +24,7 @@ needs=(
 [ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
 [[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
 	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)
+[[ ${1:-} != bench && ${1:-} != test-full ]] || needs+=(bpftrace:bpftrace)
 [[ ${1:-} != test* ]] ||
 	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq

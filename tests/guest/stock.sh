@@ -26,6 +26,16 @@ holds interrupts_per_1000_periods gate '.ours * 10 <= .stock'
 holds instructions_added_per_switch 'all_cpus_.*' '.ours < .stock'
 holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
 
+# beats TOOL PEER
+beats() {
+	check "$1 adds fewer instructions than $2" jq -e --arg ours "tool_$1" --arg peer "tool_$2" \
+		'[.figures[] | select(.unit == "instructions") | {(.name): .ours}] | add |
+		.[$ours] > 0 and .[$ours] < .[$peer]' "$WORK/bench.json"
+}
+
+beats func bpftrace_fentry
+beats func bpftrace_kprobe
+
 test_the_manuals_chart_is_current() {
 	cmp "$BUILD/bench$SUFFIX/chart.svg" "$TOP/Documentation/figures$SUFFIX.svg"
 }

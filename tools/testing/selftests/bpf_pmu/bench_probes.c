@@ -58,6 +58,16 @@ PART(probes)
 	report_hits(LOAD_SET(bench_probes, "empty")->obj, "empty");
 }
 
+/* With no probe of ours.  Run under a tracer, this shows what that adds to a call. */
+PART(call)
+{
+	int calls = 0;
+
+	for (const struct meter *meter = meters; meter->unit; meter++, calls += HITS)
+		report(meter->unit, "call", measure_hit(meter, AT_ENTRY));
+	report("count", "calls", calls);
+}
+
 /* From a read in the entry probe to one in the exit probe. */
 static long measure_pair(struct bench_probes_bpf *skel, const struct meter *meter)
 {
