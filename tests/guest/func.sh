@@ -21,7 +21,7 @@ slow_test_raw_keeps_the_probes_cost() {
 	holds raw.json ".[0].events.instructions.min > $(length subject_leaf) + 50"
 }
 
-test_nesting_recursion_and_the_limit_on_depth() {
+test_nesting_and_recursion() {
 	KERNEL=debug with_module "
 		$(func tree '-e instructions subject_family subject_leaf subject_recurse' \
 			'scenario family 1')
@@ -31,8 +31,7 @@ test_nesting_recursion_and_the_limit_on_depth() {
 		[["subject_family", 1, 0], ["subject_leaf", 5, 0], ["subject_recurse", 3, 0]]'
 	holds tree.json 'map(.events.instructions) as $all | $all[0].total as $top |
 		($all | map(.self) | add) == $top and ($all[1:] | map(.total) | add) < $top'
-	holds deep.json '.[0] | .calls == 32 and .lost == 8'
-	has "$(<deep.err)" 'deeper than 32'
+	holds deep.json '.[0] | .calls == 40 and .lost == 0 and .unmeasured == 0'
 }
 
 test_a_call_is_charged_only_while_its_task_runs() {

@@ -15,12 +15,6 @@ in_background() {
 		until grep -qs attached $1.err; do kill -0 \$!; sleep 0.1; done"
 }
 
-# The instructions of one of the module's straight functions, without its callees.
-length() {
-	objdump -d --no-show-raw-insn --disassemble="$1" subject.ko |
-		awk '/^ +[0-9a-f]+:/ { n++ } /\t(jmp|ret)/ { print n; exit }'
-}
-
 test_known_lengths() {
 	local leaf six outer kernel='-e instructions' user='-e instructions:u'
 
@@ -49,7 +43,8 @@ blocked_threads() {
 			'__x64_sys_get*id' -- ./subject readers 200"
 
 	holds few.json 'all(.calls == 200 and .lost == 0)'
-	holds many.json 'length > 16 and (f("__x64_sys_read") | .calls + .lost == 200)'
+	holds many.json 'length > 16 and
+		(f("__x64_sys_read") | .calls == 200 or .incomplete == ["probe_skipped"])'
 }
 
 # Leaves preempted.json and preempted.err, and in "made" the number of calls that there were.

@@ -25,6 +25,12 @@ with_module() {
 		$1"
 }
 
+# length FUNCTION [FILE]: the instructions of a straight function, without its callees.
+length() {
+	objdump -d --no-show-raw-insn --disassemble="$1" "${2:-subject.ko}" |
+		awk '/^ +[0-9a-f]+:|^f[0-9a-f]+:/ { n++ } /\t(jmp|ret)/ { print n; exit }'
+}
+
 # script_of FUNCTION [HELPER...]: a guest's command that runs a function of the suite, which,
 # unlike a string, shellcheck can read.
 script_of() {

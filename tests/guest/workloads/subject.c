@@ -34,6 +34,27 @@ asm(".text\n"
 	"	add $8, %rsp; ret\n"
 	"user_spin: mov %rdi, %rax; 1: dec %rax; jnz 1b; ret\n");
 
+asm(".text\n"
+	".globl after_nop3, after_nop5, descend\n"
+	".type after_nop3, @function; .type after_nop5, @function; .type descend, @function\n"
+	"after_nop3: nopl (%rax); .fill 48, 1, 0x90; ret\n"
+	"after_nop5: .byte 0x0f, 0x1f, 0x44, 0, 0; .fill 48, 1, 0x90; ret\n"
+	"descend: dec %rdi; jz 1f; call descend; jmp 2f; 1: nop; nop; 2: .fill 5, 1, 0x90; ret\n");
+
+static void nops(long calls)
+{
+	while (calls--) {
+		after_nop3();
+		after_nop5();
+	}
+}
+
+static void umasks(long calls)
+{
+	while (calls--)
+		umask(022);
+}
+
 static void known(long calls)
 {
 	while (calls--)
@@ -161,6 +182,17 @@ static void calls(long count)
 		close(open("/", O_RDONLY));
 }
 
+/* Of a path that is 20 deep. */
+static void opens(long count)
+{
+	char path[64] = "/run";
+
+	for (int i = 0; i < 19; i++)
+		mkdir(strcat(path, "/d"), 0700);
+	while (count--)
+		close(open(path, O_RDONLY));
+}
+
 static void walk(const char *data, long size, long accesses)
 {
 	for (long i = 0; i < accesses; i++)
@@ -230,7 +262,8 @@ static const struct workload workloads[] = {
 	{ "known", known }, { "family", family }, { "attached", attached },
 	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
 	{ "memory", memory }, { "hog", hog }, { "failures", failures },
-	{ "preempted", preempted }, { }
+	{ "preempted", preempted }, { "nops", nops }, { "descend", descend },
+	{ "umasks", umasks }, { "opens", opens }, { }
 };
 
 int main(int argc, char **argv)

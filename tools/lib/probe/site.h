@@ -21,6 +21,7 @@ enum probe_role {
 enum probe_step {
 	PROBE_STEPPED,
 	PROBE_EMULATED,
+	PROBE_NOP,		/* which only newer kernels emulate */
 	PROBE_EMULATED_BRANCH,
 	PROBE_STEPPED_RETURN,
 	PROBE_NR_STEPS

@@ -35,7 +35,8 @@ static bool find_entry_site(const struct probe_image *image, struct entry *entry
 		    !probe_decode(image, entry->site, &op) ||
 		    probe_is_inside_op(image, entry->site))
 			break;
-		if (!op.unprobeable)
+		/* Some kernels make a call of such a nop, once it has been hit. */
+		if (!op.unprobeable && !(op.flow == PROBE_FLOW_NOP && op.length == 5))
 			return true;
 		if (op.flow > PROBE_FLOW_NOP || op.pushed)
 			break;

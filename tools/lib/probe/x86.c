@@ -109,6 +109,7 @@ static void decode_flow(const struct insn *insn, int opcode, __u64 next, struct 
 		return;
 	case 0x90: case ESCAPE + 0x1f:
 		op->flow = PROBE_FLOW_NOP;
+		op->step = PROBE_NOP;
 		return;
 	case 0xca ... 0xcc: case 0xcf: case 0xea:	/* far returns, int3, a far jump */
 	case 0xf1: case 0xf4: case ESCAPE + 0x34:	/* int1, hlt, sysenter */

@@ -27,6 +27,12 @@ static __subject void subject_six(long a, long b, long c, long d, long e, long f
 	nops(40);
 }
 
+/* No pointer leads to it, so it has no landing pad. */
+static noinline void subject_direct(void)
+{
+	nops(7);
+}
+
 static __subject void subject_outer(void)
 {
 	subject_leaf();
@@ -49,6 +55,31 @@ static __subject void subject_family(void)
 		subject_leaf();
 	subject_recurse(3);
 	nops(30);
+}
+
+static __subject void subject_rest(void)
+{
+	subject_direct();
+	nops(10);
+}
+
+static __subject void subject_within(int depth);
+
+/* A recursion through another that is @depth deep. */
+static __subject void subject_around(int depth)
+{
+	if (depth)
+		subject_within(depth);
+	nops(50);
+}
+
+static __subject void subject_within(int depth)
+{
+	if (depth > 1)
+		subject_within(depth - 1);
+	else
+		subject_around(0);
+	nops(20);
 }
 
 static __subject void subject_sleep(void)
@@ -97,6 +128,19 @@ static __subject void *subject_pointer(int value)
 	return NULL;
 }
 
+/* A kernel that does not preempt leaves the reschedule pending for all of the calls. */
+static void run_pending(int calls, bool atomic)
+{
+	if (atomic)
+		preempt_disable();
+	set_tsk_need_resched(current);
+	set_preempt_need_resched();
+	while (calls--)
+		subject_outer();
+	if (atomic)
+		preempt_enable();
+}
+
 static int run(const char *text, const struct kernel_param *param)
 {
 	int value, err = kstrtoint(text, 0, &value);
@@ -108,12 +152,13 @@ static int run(const char *text, const struct kernel_param *param)
 		subject_pointer(value);
 	} else if (!strcmp(param->name, "recurse")) {
 		subject_recurse(value);
+	} else if (!strcmp(param->name, "around")) {
+		subject_around(value);
+	} else if (!strcmp(param->name, "pending") || !strcmp(param->name, "atomic")) {
+		run_pending(value, !strcmp(param->name, "atomic"));
 	} else {
-		while (value--) {
-			/* While a reschedule is pending, every probe takes a longer path. */
-			cond_resched();
+		while (value--)
 			((void (*)(void))param->arg)();
-		}
 	}
 	return 0;
 }
@@ -122,6 +167,10 @@ static const struct kernel_param_ops ops = { .set = run };
 
 module_param_cb(check, &ops, NULL, 0200);
 module_param_cb(recurse, &ops, NULL, 0200);
+module_param_cb(around, &ops, NULL, 0200);
+module_param_cb(pending, &ops, NULL, 0200);
+module_param_cb(atomic, &ops, NULL, 0200);
+module_param_cb(rest, &ops, subject_rest, 0200);
 module_param_cb(leaf, &ops, subject_leaf, 0200);
 module_param_cb(outer, &ops, subject_outer, 0200);
 module_param_cb(family, &ops, subject_family, 0200);

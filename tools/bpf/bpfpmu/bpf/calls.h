@@ -6,11 +6,13 @@
 #include <linux/types.h>
 
 #define MAX_EVENTS	8
-#define MAX_DEPTH	32
 #define MAX_FUNCTIONS	4096	/* of the kernel */
 
 /* Bucket n counts the calls whose count has n significant bits. */
 #define HIST_BUCKETS	48
+
+/* After the targets' rows come those of calibration's function, and of its caller. */
+#define EXTRA_ROWS	2
 
 /* The section .rodata.func. */
 struct func_settings {
@@ -21,7 +23,16 @@ struct func_settings {
 	__u8 hist;
 	/* A bit for each event that counts these. */
 	__u8 user_instructions, user_branches;
+	__u8 leeway;		/* in quarters, for time_reads(); or 0 if no interrupt can matter */
+	/* With @reads_preempt_count, where that is in the variable of PREEMPT_VARIABLE. */
+	__u8 reads_preempt_count, preempt_count_offset;
 };
+
+/* A constant that the loader replaces with the address of a per-CPU variable. */
+#define PREEMPT_VARIABLE	0x7072656570726565
+
+/* x86 clears this bit of the preemption count while a reschedule is pending. */
+#define NO_RESCHED		0x80000000
 
 /* What a kernel function's probes are told. */
 union cookie {
@@ -33,39 +44,76 @@ union cookie {
 	};
 };
 
+enum end { ON_ENTRY, ON_EXIT, NR_ENDS };
+
+/*
+ * What a kernel function's probes add to the clock, that they cannot measure themselves.  That
+ * of ON_ENTRY is inside the call's own count, and that of ON_EXIT only in its callers'.
+ */
+struct site_cost {
+	struct overhead {
+		__s64 usual[MAX_EVENTS];
+		/* With this preemption count in the program, its way out tries to reschedule. */
+		__u64 pending_count;
+		__s64 pending[MAX_EVENTS];
+	} at[NR_ENDS];
+};
+
+/* What a hit of a uprobe adds, outside the program's two reads. */
+struct hit_cost {
+	__s64 events[MAX_EVENTS];
+};
+
+/* The section .data.known: between calibration and its programs. */
+struct known_run {
+	__u64 address;
+	__u8 code[64];		/* what read_code found there */
+	__u32 signal;		/* for the entry program to send, or 0 */
+	__u32 preempt_counts[NR_ENDS];
+};
+
+/* A call that is under way.  A map can leave off the events that are not in use. */
+struct call {
+	__u64 sp;
+	__u64 goroutine;	/* of a call in user space, or 0 */
+	__u32 row;
+	__u32 outer;		/* the depth of the last call in the same row, or 0 */
+	__u32 nested;		/* the probed calls inside it so far */
+	__u8 flags;
+	__u8 link;		/* in user space: the older calls that it shares its frame with */
+	__u8 uncounted;		/* a bit for each event that missed part of it */
+	struct call_event {
+		__u64 start;
+		__u64 children;
+		__u64 recursion;	/* what the calls in the same row cost inside it */
+	} events[MAX_EVENTS];
+};
+
 /*
  * A row adds up the calls at some sites.  The map "rows" has two halves, of which the programs
- * fill one while user space empties the other, and "cells" has nr_events for each row.
+ * fill one while user space empties the other.  There, a cell for each event follows each row.
  */
 struct row {
 	__u64 entered;
 	__u64 calls;
 	__u64 lost;
 	__u64 unmeasured;	/* those of @calls that have no events */
+	__u64 nested;
 };
 
+/* Most calls change only the first three. */
 struct cell {
-	__u64 counted;		/* the calls that the rest is of */
 	__u64 sum;
-	__u64 total;		/* as @sum, but a recursion counts once */
-	__u64 self;
 	__u64 max;
 	__u64 inverted_min;	/* so that zero is a fresh start */
+	__u64 children;		/* the part of @sum that is other traced calls' */
+	__u64 recursion;	/* the part that is in it twice */
+	__u64 uncounted;	/* the measured calls that the above leave out */
+	__u64 clamped;		/* those that came out at less than their callees, or than zero */
 };
 
 struct hist {
 	__u64 buckets[HIST_BUCKETS];
-};
-
-/* What a kernel function's probes add to a count, that they cannot measure themselves. */
-struct overhead {
-	__s64 inner[MAX_EVENTS];	/* to the call's own */
-	__s64 outer[MAX_EVENTS];	/* to that of a call around it */
-};
-
-/* What a hit of a uprobe adds, outside the program's two reads. */
-struct hit_cost {
-	__s64 events[MAX_EVENTS];
 };
 
 #endif /* BPFPMU_BPF_CALLS_H */

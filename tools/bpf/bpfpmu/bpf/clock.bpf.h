@@ -2,9 +2,9 @@
 /*
  * A task's clock: what each event has counted for that task alone.
  *
- * The counters are per CPU.  A task's clock is such a counter plus an offset, which
- * changes whenever the clock must stand still: while the task is switched out, and while
- * a probe's program runs.
+ * The counters are per CPU.  The clock is such a counter plus an offset, which changes
+ * whenever the clock must stand still: while the task is switched out, and while a probe's
+ * program runs.  Outside all calls it can jump.
  */
 #ifndef BPFPMU_BPF_CLOCK_BPF_H
 #define BPFPMU_BPF_CLOCK_BPF_H
@@ -17,16 +17,37 @@
 
 #define ALL_EVENTS	0xff
 
-/* It declares the index i. */
-#define for_each_event()	for (__u32 i = 0; i < MAX_EVENTS && i < set.nr_events; i++)
+/*
+ * It declares the index i.  Unrolled, so that the verifier removes what is not in use.  No
+ * values should pass from one such loop to the next but in a map: the compiler would shuffle
+ * all eight about.
+ */
+#define for_each_event()	\
+	_Pragma("unroll") for (__u32 i = 0; i < MAX_EVENTS && (!i || i < nr_events()); i++)
+
+#define MAX_ATTEMPTS	3
+
+/* About the instructions that go with each read. */
+#define READ_UPKEEP	8
+
+/* Fewer events than this, and no interrupt has come. */
+#define LEAST_INTERRUPT	32
 
 struct clock {
-	__u32 switches;
+	__u32 switched;
+	__u32 failed;			/* a bit for each event that a read has gone without */
+	__u64 longest_read;		/* in the first event, without an interrupt */
+	__u64 now[MAX_EVENTS];		/* as last read */
 	__u64 offset[MAX_EVENTS];
-	__u64 at_switch[MAX_EVENTS];
 };
 
 struct func_settings set SEC(".rodata.func");
+
+static __always_inline __u32 nr_events(void)
+{
+	barrier();
+	return set.nr_events;
+}
 
 /* A map for each event, as BPF_F_CURRENT_CPU is the cheapest way to a counter. */
 struct {
@@ -50,59 +71,79 @@ static __always_inline void *event_map(int event)
 	}
 }
 
-/* Each of these three returns a bit for each event that it could not read. */
-static __always_inline __u32 read_counters(__u64 *now)
+static __always_inline __u64 read_counter(struct clock *clock, int event)
 {
-	__u32 failed = 0;
+	__s64 count = bpf_perf_event_read(event_map(event), BPF_F_CURRENT_CPU);
 
-#pragma unroll
-	for (__u32 i = 0; i < MAX_EVENTS; i++) {
-		if (i >= set.nr_events)
-			break;
-		now[i] = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
-		failed |= now[i] >> 63 << i;
-	}
-	return failed;
+	if (__builtin_expect(count < 0, 0))
+		clock->failed |= 1 << event;
+	return count;
 }
 
-static __always_inline __u32 read_clock(struct clock *clock, __u64 *now)
+static __always_inline __u64 time_since(__u64 first)
 {
-	/* Only some probes keep the task from being preempted. */
-	for (int attempt = 0; attempt < 2; attempt++) {
-		__u32 switches = clock->switches, failed = read_counters(now);
+	return bpf_perf_event_read(event_map(0), BPF_F_CURRENT_CPU) - first;
+}
 
-		for_each_event()
-			now[i] += clock->offset[i];
+/*
+ * Read each counter, and with that either fill in @clock->now, or set the clock to @clock->now
+ * less @overhead.
+ *
+ * An interrupt between two reads would be in one event's count of a call, and not in the other's.
+ * So the first event is read once more, to see how far it has got.  After an interrupt or a switch
+ * all is done again, in a loop, so that the way out is always the same.
+ */
+static __always_inline void sync_clock(struct clock *clock, bool setting, const __s64 *overhead)
+{
+#pragma nounroll
+	for (int attempts = MAX_ATTEMPTS; attempts; attempts--) {
+		__u64 first = 0;
+
+		clock->switched = 0;
+		for_each_event() {
+			__u64 count = read_counter(clock, i);
+
+			first = i ? first : count;
+			if (setting)
+				clock->offset[i] = clock->now[i] - count -
+						   (overhead ? overhead[i] : 0);
+			else
+				clock->now[i] = count + clock->offset[i];
+		}
 		barrier();
-		if (clock->switches == switches)
-			return failed;
+		if (set.leeway && time_since(first) > clock->longest_read && !clock->failed)
+			continue;
+		if (__builtin_expect(!clock->switched, 1))
+			return;
 	}
-	return ALL_EVENTS;
+	clock->failed = ALL_EVENTS;
 }
 
-/* Set the clock back to @to, and then by @more. */
-static __always_inline __u32 rewind_clock(struct clock *clock, const __u64 *to, const __s64 *more)
+static __always_inline void read_clock(struct clock *clock)
 {
-	__u64 now[MAX_EVENTS];
-	__u32 failed = read_clock(clock, now);
-
-	for_each_event()
-		__sync_fetch_and_add(&clock->offset[i], to[i] - now[i] - (more ? more[i] : 0));
-	return failed;
+	sync_clock(clock, false, NULL);
 }
 
-/* These two take what read_counters() gave at a context switch. */
-static __always_inline void stop_clock(struct clock *clock, const __u64 *counters)
+static __always_inline void rewind_clock(struct clock *clock, const __s64 *overhead)
 {
-	for_each_event()
-		clock->at_switch[i] = counters[i];
+	sync_clock(clock, true, overhead);
 }
 
-static __always_inline void restart_clock(struct clock *clock, const __u64 *counters)
+/* See how long the reads take, at a time when that costs no call anything. */
+static __always_inline void time_reads(struct clock *clock)
 {
-	for_each_event()
-		clock->offset[i] += clock->at_switch[i] - counters[i];
-	clock->switches++;
+	__u64 first = 0;
+
+	if (!set.leeway)
+		return;
+
+	for_each_event() {
+		__u64 count = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
+
+		first = i ? first : count;
+	}
+	clock->longest_read = (time_since(first) + READ_UPKEEP * set.nr_events) * set.leeway / 4 +
+			      LEAST_INTERRUPT;
 }
 
 #endif /* BPFPMU_BPF_CLOCK_BPF_H */

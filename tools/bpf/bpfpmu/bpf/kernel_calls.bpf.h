@@ -6,8 +6,8 @@
  *
  * Each program reads the clock at both of its ends, so whatever it does between them is
  * measured and taken out.  What lies outside the reads is the same for every call, and is
- * calibrated: see struct overhead.  So nothing that varies may come before r0 or r2, or
- * after r1 or r3.
+ * calibrated: see struct site_cost.  So nothing that varies may come before r0 or r2, or
+ * after r1 or r3.  The outermost call needs neither r0 nor r3.
  */
 #ifndef BPFPMU_BPF_KERNEL_CALLS_BPF_H
 #define BPFPMU_BPF_KERNEL_CALLS_BPF_H
@@ -21,6 +21,9 @@
 /* The stack pointer of calibration's own call: in user space, and above all. */
 #define OUTERMOST_SP	(~0ULL >> 2)
 
+/* As many readings of the time take longer than an interrupt to this CPU takes to arrive. */
+#define SIGNAL_DELAY	64
+
 struct pt_regs___func {
 	unsigned long sp;
 } __attribute__((preserve_access_index));
@@ -29,11 +32,13 @@ struct pt_regs___func {
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
-	__type(value, struct overhead);
-} overheads SEC(".maps");
+	__type(value, struct site_cost);
+} site_costs SEC(".maps");
+
+struct known_run known SEC(".data.known");
 
 /* The verifier does no arithmetic on a context, but does on what a map holds. */
-static __always_inline __u64 to_number(struct task_state *state, __u64 pointer)
+static __always_inline __u64 to_number(struct state *state, __u64 pointer)
 {
 	barrier();
 	state->scratch = pointer;
@@ -48,16 +53,69 @@ static __always_inline union cookie cookie_of(void *ctx, bool probed)
 	return (union cookie){ .row = set.nr_rows - 1, .site = set.nr_sites - 1 };
 }
 
-static __always_inline void count_lost_call(union cookie cookie)
+static __always_inline __u32 preempt_count(void)
 {
-	count_call(cookie.row, CALL_ENTERED);
-	count_call(cookie.row, CALL_LOST);
+	return *(__u32 *)(bpf_this_cpu_ptr((void *)PREEMPT_VARIABLE) + set.preempt_count_offset);
+}
+
+/* This is r1 or r3. */
+static __always_inline void take_probe_out(struct state *state, __u32 site, enum end end)
+{
+	const struct site_cost *cost = bpf_map_lookup_elem(&site_costs, &site);
+	const __s64 *overhead;
+
+	if (!cost)
+		return;
+
+	overhead = cost->at[end].usual;
+	if (set.reads_preempt_count && preempt_count() == cost->at[end].pending_count)
+		overhead = cost->at[end].pending;
+	rewind_clock(&state->clock, overhead);
+}
+
+/* For calibration: a reschedule is to be pending, and the thread that the signal wakes asks. */
+static __always_inline void ask_for_reschedule(void)
+{
+	if (!set.reads_preempt_count || !known.signal)
+		return;
+
+	bpf_send_signal(known.signal);
+	for (int i = 0; i < SIGNAL_DELAY; i++)
+		bpf_ktime_get_ns();
+	known.preempt_counts[ON_ENTRY] = preempt_count();
+}
+
+static __always_inline void count_lost_call(__u32 row)
+{
+	count_call(row, CALL_ENTERED);
+	count_call(row, CALL_LOST);
+}
+
+/* Before the start, only calibration's thread is in a call. */
+static __always_inline bool is_wanted(struct state *state, union cookie cookie, bool probed)
+{
+	bool no_memory = false;
+
+	if (!probed)
+		return adopt_task(state);
+	if (state->interest == WANTED)
+		return true;
+
+	if (cookie.row == set.nr_rows - EXTRA_ROWS && state->depth) {
+		ask_for_reschedule();
+		return true;
+	}
+	if (interest_in_task(state, &no_memory) == WANTED)
+		return true;
+	if (no_memory)
+		count_lost_call(cookie.row);
+	return false;
 }
 
 /* Does a new call at @sp prove that @call is over?  A tail call has the same @sp. */
 static __always_inline bool has_ended(const struct call *call, union cookie cookie, __u64 sp)
 {
-	if (call->flags & CALL_IN_USER_SPACE)
+	if (call->flags & (CALL_IN_USER_SPACE | CALL_FORGOTTEN))
 		return false;
 	if (sp == call->sp)
 		return call->row == cookie.row && (!cookie.part || call->flags & CALL_OF_PART);
@@ -65,76 +123,91 @@ static __always_inline bool has_ended(const struct call *call, union cookie cook
 	return sp - call->sp < SAME_STACK;
 }
 
-/* Returns NULL if the call is not to be measured. */
-static __always_inline struct call *begin_call(struct task_state *state, union cookie cookie,
-					       __u64 sp)
+/* Returns CALL_SILENT if the new call only goes on with its caller's. */
+static __always_inline __u8 meet_caller(struct state *state, union cookie cookie, __u64 sp)
 {
-	__u8 flags = sp == OUTERMOST_SP ? CALL_IN_USER_SPACE : 0;
 	const struct call *top;
 
-	if (!wants_call())
-		return NULL;
-
-	for (int i = 0; i < MAX_HEALED && state->depth; i++) {
-		if (!has_ended(top_call(state), cookie, sp))
-			break;
+#pragma nounroll
+	for (int i = 0; i < MAX_HEALED && has_ended(top_call(state), cookie, sp); i++) {
 		drop_call(state);
+		if (!state->depth)
+			return 0;
 	}
 
 	/* A part that its function's start has not called had that start inlined. */
 	top = top_call(state);
-	if (cookie.part)
-		flags |= state->depth && top->row == cookie.row && !(top->flags & CALL_OF_PART) ?
-			 CALL_OF_PART | CALL_MERGED : CALL_OF_PART;
-
-	if (!(flags & CALL_MERGED)) {
-		count_call(cookie.row, CALL_ENTERED);
-		if (state->depth >= MAX_DEPTH)
-			count_call(cookie.row, CALL_LOST);
-	}
-	return state->depth < MAX_DEPTH ? push_call(state, cookie.row, sp, flags) : NULL;
+	return cookie.part && top->row == cookie.row && !(top->flags & CALL_OF_PART) ?
+	       CALL_SILENT : 0;
 }
 
-static __always_inline void enter(struct task_state *state, void *ctx, __u64 sp, bool probed)
+/* Returns false if there is no need to see the call return. */
+static __always_inline bool begin_any_call(struct state *state, union cookie cookie, __u64 sp,
+					   bool probed)
 {
-	__u64 before[MAX_EVENTS] = {};
-	struct call *call;
-	__u32 failed = 0;
+	__u8 flags = cookie.part ? CALL_OF_PART : probed ? 0 : CALL_IN_USER_SPACE;
+
+	if (!is_wanted(state, cookie, probed)) {
+		if (!state->depth)
+			return false;
+		flags |= CALL_SILENT;
+	}
+
+	if (state->depth)
+		flags |= meet_caller(state, cookie, sp);
+	if (!(flags & CALL_SILENT))
+		count_call(cookie.row, CALL_ENTERED);
+	push_call(state, cookie.row, sp, flags);
+	return true;
+}
+
+static __always_inline bool enter(struct state *state, void *ctx, __u64 sp, bool probed)
+{
+	union cookie cookie;
+
+	/* The most common of all has a short way. */
+	if (__builtin_expect(probed && !state->depth && state->interest == WANTED, 1)) {
+		cookie = cookie_of(ctx, probed);
+		state->depth = 1;
+		fill_call(state->calls, &state->clock, cookie.row, sp,
+			  (__u8)(cookie.part * CALL_OF_PART), 0);
+		count_call(cookie.row, CALL_ENTERED);
+	} else {
+		if (state->depth && !set.raw)
+			read_clock(&state->clock);
+		cookie = cookie_of(ctx, probed);
+		if (!begin_any_call(state, cookie, to_number(state, sp), probed))
+			return false;
+	}
+
+	if (__builtin_expect(set.raw, 0))
+		restart_call(state);
+	else
+		take_probe_out(state, cookie.site, ON_ENTRY);
+	return true;
+}
+
+static __always_inline bool on_entry(void *ctx, __u64 sp, bool probed)
+{
+	struct state *state = this_state();
+	bool entered;
+
+	if (!state)
+		return false;
+
+	/* This is an interrupt, or a probe's own call.  Its exit will find the state busy too. */
+	if (__builtin_expect(state->busy, 0)) {
+		if (state->interest == WANTED)
+			count_lost_call(cookie_of(ctx, probed).row);
+		return false;
+	}
 
 	state->busy = 1;
-	sp = to_number(state, sp);
-	if (state->depth && !set.raw)
-		failed = read_clock(&state->clock, before);
-
-	if (begin_call(state, cookie_of(ctx, probed), sp)) {
-		call = top_call(state);
-		for_each_event()
-			call->start[i] = before[i];
-		failed |= set.raw ? read_clock(&state->clock, call->start) :
-				    rewind_clock(&state->clock, before, NULL);
-		call->uncounted |= failed;
-	}
+	barrier();
+	entered = enter(state, ctx, sp, probed);
 	barrier();
 	state->busy = 0;
-}
-
-static __always_inline int on_entry(void *ctx, __u64 sp)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct task_state *state = find_state(task);
-
-	if (!state) {
-		if (!is_followed(task))
-			return 0;
-		state = create_state(task);
-	}
-
-	/* If it is busy, this is an interrupt, and its exit will find it busy too. */
-	if (!state || state->busy)
-		count_lost_call(cookie_of(ctx, true));
-	else
-		enter(state, ctx, sp, true);
-	return 0;
+	return entered;
 }
 
 /* A return has popped its address, if that was on the stack. */
@@ -143,19 +216,24 @@ static __always_inline bool is_return_of(const struct call *call, __u32 row, __u
 	return call->row == row && sp - call->sp <= sizeof(long);
 }
 
-/* Bring the call that is returning to the top.  Returns false if there is none. */
-static __always_inline bool find_call(struct task_state *state, __u32 row, __u64 sp)
+/* The call that is returning is not the top one.  Bring it there, or return false. */
+static __always_inline bool uncover_call(struct state *state, __u32 row, __u64 sp)
 {
-	bool found = false;
+	__u32 i;
 
-	if (is_return_of(top_call(state), row, sp))
-		return true;
-
-	for (__u32 i = 0; i < MAX_DEPTH && i < state->depth && !found; i++) {
-		found = is_return_of(&state->calls[i], row, sp);
+#pragma nounroll
+	for (i = 0; i < NEAR_CALLS; i++) {
 		barrier();
+		if (i >= state->depth)
+			return false;
+		if (is_return_of(&state->calls[i], row, sp))
+			break;
 	}
-	for (int i = 0; i < MAX_DEPTH && found && state->depth; i++) {
+	if (i == NEAR_CALLS)
+		return false;
+
+#pragma nounroll
+	for (i = 0; i <= MAX_HEALED && state->depth; i++) {
 		if (is_return_of(top_call(state), row, sp))
 			return true;
 		drop_call(state);
@@ -163,34 +241,54 @@ static __always_inline bool find_call(struct task_state *state, __u32 row, __u64
 	return false;
 }
 
+static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool probed)
+{
+	union cookie cookie;
+	struct call *call;
+
+	read_clock(&state->clock);
+	sp = to_number(state, sp);
+
+	/* The short way.  No other call can have this frame, as it would be on the stack. */
+	if (__builtin_expect(state->depth == 1 && sp - state->calls->sp <= sizeof(long) &&
+			     !(state->calls->flags & CALL_SILENT), 1)) {
+		note_failures(state);
+		charge_call(state->calls, state->clock.now);
+		state->depth = 0;
+		return;
+	}
+
+	cookie = cookie_of(ctx, probed);
+	call = top_call(state);
+	if (!is_return_of(call, cookie.row, sp)) {
+		if (call->flags & CALL_FORGOTTEN)
+			count_call(cookie.row, CALL_UNMEASURED);
+		else if (!uncover_call(state, cookie.row, sp))
+			return;
+		call = top_call(state);
+	}
+
+	if (!(call->flags & CALL_SILENT))
+		settle_call(state, call);
+	remove_call(state, call);
+	if (!state->depth || set.raw)
+		return;
+
+	if (set.reads_preempt_count && cookie.row == set.nr_rows - EXTRA_ROWS)
+		known.preempt_counts[ON_EXIT] = preempt_count();
+	take_probe_out(state, cookie.site, ON_EXIT);
+}
+
 static __always_inline int on_exit(void *ctx, __u64 sp, bool probed)
 {
-	struct task_state *state = find_state(bpf_get_current_task_btf());
-	struct overhead *overhead;
-	__u64 now[MAX_EVENTS];
-	union cookie cookie;
-	__u32 failed, site;
+	struct state *state = this_state();
 
 	if (!state || state->busy || !state->depth)
 		return 0;
 
 	state->busy = 1;
-	sp = to_number(state, sp);
-	failed = read_clock(&state->clock, now);
-	cookie = cookie_of(ctx, probed);
-	site = cookie.site;
-	overhead = bpf_map_lookup_elem(&overheads, &site);
-
-	if (overhead && find_call(state, cookie.row, sp)) {
-		if (top_call(state)->flags & CALL_MERGED)
-			drop_call(state);
-		else
-			pop_call(state, now, failed, overhead->inner);
-		if (state->depth && !set.raw) {
-			failed = rewind_clock(&state->clock, now, overhead->outer);
-			top_call(state)->uncounted |= failed;
-		}
-	}
+	barrier();
+	leave(state, ctx, sp, probed);
 	barrier();
 	state->busy = 0;
 	return 0;
@@ -200,7 +298,8 @@ static __always_inline int on_exit(void *ctx, __u64 sp, bool probed)
 SEC("?fentry")
 int trampoline_entry(void *ctx)
 {
-	return on_entry(ctx, (__u64)ctx);
+	on_entry(ctx, (__u64)ctx, true);
+	return 0;
 }
 
 SEC("?fexit")
@@ -209,14 +308,29 @@ int trampoline_exit(void *ctx)
 	return on_exit(ctx, (__u64)ctx, true);
 }
 
-SEC("?kprobe")
-int kernel_entry(struct pt_regs___func *regs)
+/* Later kernels have given it an argument. */
+bool bpf_session_is_return___bare(void) __ksym __weak;
+bool bpf_session_is_return___ctx(void *ctx) __ksym __weak;
+
+/* One link for both ends.  With two, ftrace would look up each hit, at a cost that varies. */
+SEC("?kprobe.session")
+int kprobe_session(struct pt_regs___func *regs)
 {
-	return on_entry(regs, regs->sp);
+	if (bpf_ksym_exists(bpf_session_is_return___bare) ? bpf_session_is_return___bare() :
+							    bpf_session_is_return___ctx(regs))
+		return on_exit(regs, regs->sp, true);
+	return !on_entry(regs, regs->sp, true);
 }
 
 SEC("?kprobe")
-int kernel_exit(struct pt_regs___func *regs)
+int kprobe_entry(struct pt_regs___func *regs)
+{
+	on_entry(regs, regs->sp, true);
+	return 0;
+}
+
+SEC("?kprobe")
+int kprobe_exit(struct pt_regs___func *regs)
 {
 	return on_exit(regs, regs->sp, true);
 }
@@ -225,13 +339,7 @@ int kernel_exit(struct pt_regs___func *regs)
 SEC("?raw_tp")
 int around_entry(void *ctx)
 {
-	struct task_state *state;
-
-	state = bpf_task_storage_get(&tasks, bpf_get_current_task_btf(), NULL,
-				     BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (state)
-		enter(state, ctx, OUTERMOST_SP, false);
-	return 0;
+	return !on_entry(ctx, OUTERMOST_SP, false);
 }
 
 SEC("?raw_tp")
@@ -245,6 +353,12 @@ SEC("?fentry/bpf_fentry_test1")
 int trigger(void *ctx)
 {
 	return 0;
+}
+
+SEC("?raw_tp")
+int read_code(void *ctx)
+{
+	return bpf_probe_read_kernel(known.code, sizeof(known.code), (void *)known.address);
 }
 
 #endif /* BPFPMU_BPF_KERNEL_CALLS_BPF_H */

@@ -40,121 +40,132 @@ static __always_inline bool is_left(const struct call *call, const struct probe_
 		((__s64)call->sp == event->frame.position && call->link >= event->link));
 }
 
-static __always_inline void begin_user_call(struct task_state *state,
-					    const struct probe_event *event)
+/* Global, so that the verifier goes through it once, and not for each round of a loop. */
+__noinline int drop_top_call(void)
+{
+	struct state *state = this_state();
+
+	if (state)
+		drop_call(state);
+	return 0;
+}
+
+static __always_inline void begin_user_call(struct state *state, const struct probe_event *event)
 {
 	struct call *call;
 
-	for (int i = 0; i < MAX_DEPTH && state->depth && is_left(top_call(state), event); i++)
-		drop_call(state);
+#pragma nounroll
+	for (int i = 0; i < NEAR_CALLS && state->depth && is_left(top_call(state), event); i++)
+		drop_top_call();
 
 	count_call(event->row, CALL_ENTERED);
-	if (state->depth >= MAX_DEPTH)
-		return;
-
-	call = push_call(state, event->row, event->frame.position, CALL_IN_USER_SPACE);
+	push_call(state, event->row, event->frame.position, CALL_IN_USER_SPACE);
+	call = top_call(state);
 	call->goroutine = event->frame.goroutine;
 	call->link = event->link;
-	call->uncounted = state->failed;
-	for_each_event()
-		call->start[i] = state->now[i] - event->skipped * (set.user_instructions >> i & 1);
 	if (set.raw)
-		call->uncounted |= read_clock(&state->clock, call->start);
+		restart_call(state);
+	for_each_event()
+		call->events[i].start -= event->skipped * (set.user_instructions >> i & 1);
 }
 
 /* Bring the call to the top.  Returns false if it is not on the stack. */
-static __always_inline bool find_user_call(struct task_state *state,
-					   const struct probe_event *event)
+static __always_inline bool find_user_call(struct state *state, const struct probe_event *event)
 {
 	bool found = state->depth && is_call_of(top_call(state), event);
 
-	for (__u32 i = 0; i < MAX_DEPTH && i < state->depth && !found; i++) {
+#pragma nounroll
+	for (__u32 i = 0; i < NEAR_CALLS && i < state->depth && !found; i++) {
 		found = is_call_of(&state->calls[i], event);
 		barrier();
 	}
-	for (int i = 0; i < MAX_DEPTH && found && state->depth; i++) {
+#pragma nounroll
+	for (int i = 0; i < NEAR_CALLS && found && state->depth; i++) {
 		if (is_call_of(top_call(state), event))
 			return true;
-		drop_call(state);
+		drop_top_call();
 	}
 	return false;
 }
 
-static __always_inline void end_user_call(struct task_state *state, const struct probe_event *event)
+static __always_inline void end_user_call(struct state *state, const struct probe_event *event)
 {
 	__u32 by_return = set.user_instructions | set.user_branches;
-	bool found = find_user_call(state, event);
-	__s64 overhead[MAX_EVENTS] = {};
+	struct call *call = find_user_call(state, event) ? top_call(state) : NULL;
 
-	if (found && (event->turn == PROBE_RETURNING || event->turn == PROBE_RETURNED)) {
+	if (call && (event->turn == PROBE_RETURNING || event->turn == PROBE_RETURNED)) {
 		for_each_event()
-			overhead[i] -= (event->turn == PROBE_RETURNING) * (by_return >> i & 1);
-		pop_call(state, state->now, state->failed, overhead);
-		return;
-	}
-
-	if (found)
-		drop_call(state);
-	if (event->turn == PROBE_LOST) {
-		count_call(event->row, CALL_LOST);
+			call->events[i].start -= (event->turn == PROBE_RETURNING) *
+						 (by_return >> i & 1);
+		settle_call(state, call);
 	} else {
-		count_call(event->row, CALL_RETURNED);
-		count_call(event->row, CALL_UNMEASURED);
+		count_call(event->row, event->turn == PROBE_LOST ? CALL_LOST : CALL_UNMEASURED);
 	}
+	if (call)
+		remove_call(state, call);
 }
 
 __noinline int probe_on_call(const struct probe_event *event)
 {
-	struct task_state *state = find_state(bpf_get_current_task_btf());
+	struct state *state = this_state();
 
-	if (!event || !state || (event->turn == PROBE_BEGAN && !wants_call()))
+	if (!event || !state)
 		return false;
 
-	if (event->turn == PROBE_BEGAN)
+	if (event->turn != PROBE_BEGAN)
+		end_user_call(state, event);
+	else if (!follow.started || on_wanted_cpu())
 		begin_user_call(state, event);
 	else
-		end_user_call(state, event);
+		return false;
 	return true;
+}
+
+static __always_inline void follow_hit(struct state *state, void *ctx)
+{
+	const struct hit_cost *cost;
+	bool no_memory = false;
+	struct probe_hit hit;
+	__u32 step;
+
+	/* Before the start, only calibration's thread is in a call. */
+	if (!state->depth && !interest_in_task(state, &no_memory) && !no_memory)
+		return;
+
+	read_clock(&state->clock);
+	if (!probe_read_hit(&hit, ctx))
+		return;
+	if (no_memory) {
+		if (hit.site->roles & PROBE_ENTRY) {
+			count_call(hit.site->row, CALL_ENTERED);
+			count_call(hit.site->row, CALL_LOST);
+		}
+		return;
+	}
+
+	probe_follow_calls(&hit);
+
+	/* What the thread runs next is no part of the calls that it has open. */
+	if (hit.site->roles & PROBE_SUSPEND)
+		state->depth = 0;
+
+	step = hit.site->step;
+	cost = bpf_map_lookup_elem(&hit_costs, &step);
+	if (cost && state->depth && !set.raw)
+		rewind_clock(&state->clock, cost->events);
 }
 
 SEC("?kprobe")
 int user_site(void *ctx)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct task_state *state = find_state(task);
-	struct hit_cost *cost;
-	struct probe_hit hit;
-	__u32 step, failed;
+	struct state *state = this_state();
 
-	if (!state) {
-		if (!is_followed(task))
-			return 0;
-		state = create_state(task);
-	}
-	if (!state) {
-		if (probe_read_hit(&hit, ctx) && hit.site->roles & PROBE_ENTRY) {
-			count_call(hit.site->row, CALL_ENTERED);
-			count_call(hit.site->row, CALL_LOST);
-		}
+	if (!state)
 		return 0;
-	}
 
 	state->busy = 1;
-	state->failed = read_clock(&state->clock, state->now);
-	if (probe_read_hit(&hit, ctx)) {
-		probe_follow_calls(&hit);
-
-		/* What the thread runs next is no part of the calls that it has open. */
-		if (hit.site->roles & PROBE_SUSPEND)
-			state->depth = 0;
-
-		step = hit.site->step;
-		cost = bpf_map_lookup_elem(&hit_costs, &step);
-		if (cost && state->depth && !set.raw) {
-			failed = rewind_clock(&state->clock, state->now, cost->events);
-			top_call(state)->uncounted |= failed | state->failed;
-		}
-	}
+	barrier();
+	follow_hit(state, ctx);
 	barrier();
 	state->busy = 0;
 	return 0;

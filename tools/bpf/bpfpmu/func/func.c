@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu func: what do these functions cost? */
-#include <stdlib.h>
-
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/options.h"
 #include "cli/run.h"
 #include "func/load.h"
 #include "func/print.h"
-#include "lib/programs.h"
+#include "lib/gaps.h"
 
 static const char usage[] =
 	"Usage: bpfpmu func [OPTION...] FUNC... [-- COMMAND...]\n"
@@ -23,107 +21,31 @@ static const struct option_spec own_options[] = {
 	{ }
 };
 
-static struct event_list events;
-static struct counter *counters;
-static struct targets targets;
-static struct func_bpf *skel;
-static struct meter meter;
-static struct probes probes;
+/* Another tracer that comes and goes within this is not noticed. */
+#define RIVALS_MS	100
 
-/* What must be carried from one interval to the next, for each row. */
-static struct carried {
-	__s64 open_calls;
-	__u64 skipped;
-	bool returns_can_be_missed;
-} *carried;
+static struct measurement func;
+static struct run run;
 
-/* Add to @counts what only user space knows.  Returns the calls that are unfinished. */
-static __u64 settle_row(struct row *counts, int row, bool last)
+static void start(void)
 {
-	struct carried *carry = &carried[row];
-	__u64 skipped = skipped_in_row(&probes, row, false);
-
-	carry->open_calls += counts->entered - counts->calls - counts->lost;
-	counts->lost += skipped - carry->skipped;
-	carry->skipped = skipped;
-	if (!last || carry->open_calls <= 0)
-		return 0;
-	if (!carry->returns_can_be_missed && !skipped_in_row(&probes, row, true))
-		return carry->open_calls;
-
-	/* There is no telling a missed return from one that is yet to come. */
-	counts->lost += carry->open_calls;
-	return 0;
+	start_results(&func);
 }
 
-/* What the reports so far have had. */
-static struct {
-	bool lost_in_kernel, lost_in_user_space, unmeasured;
-} seen;
-
-static void explain_losses(void)
+static void look_around(void)
 {
-	__u64 skipped = count_skipped(bpf_program__fd(skel->progs.kernel_entry));
-
-	for (int i = 0; i < events.count; i++)
-		report_cpus_left_out(&counters[i]);
-	if (seen.lost_in_kernel)
-		notice("calls were lost: nested deeper than %d, made inside a probe, or their\n"
-		       "return was missed.  Up to 16 kernel functions miss no returns.", MAX_DEPTH);
-	if (seen.lost_in_kernel && probes.nr_trampolines && programs_are_preempted())
-		notice("this kernel also skips a probe while another task is preempted in it.\n"
-		       "\"bpfpmu check\" says what the kernel lacks.");
-	if (seen.lost_in_user_space)
-		notice("lost calls of user functions were left by longjmp or an exception");
-	if (seen.unmeasured)
-		notice("unmeasured calls are counted, but their events are not: they were nested\n"
-		       "deeper than %d, switched to another goroutine or fiber, or jumped to code\n"
-		       "without probes.  For a jump into a library, trace the library's function too.",
-		       MAX_DEPTH);
-	if (skipped)
-		notice("%llu more calls, in any task, were made inside a probe and not seen",
-		       skipped);
+	look_for_rivals(&func.rivals, &func.targets, &func.probes, false);
 }
 
 static void report(double seconds, bool last)
 {
-	struct func_result *results = xalloc(targets.nr_functions, sizeof(*results));
-	__u64 *unfinished = xalloc(targets.nr_rows, sizeof(*unfinished));
-	int kernel_rows = targets.nr_rows - targets.plan.nr_rows;
-	bool counting[MAX_EVENTS];
-	struct tables tables;
-
-	or_die(take_tables(&tables, &meter.tables, true));
-	for (int i = 0; i < events.count; i++)
-		counting[i] = cpus_counting(&counters[i]);
-	for (int row = 0; row < targets.nr_rows; row++) {
-		unfinished[row] = settle_row(&tables.rows[row], row, last);
-		seen.lost_in_kernel |= row < kernel_rows && tables.rows[row].lost;
-		seen.lost_in_user_space |= row >= kernel_rows && tables.rows[row].lost;
-		seen.unmeasured |= tables.rows[row].unmeasured;
-	}
-
-	for (int i = 0; i < targets.nr_functions; i++) {
-		const struct function *function = &targets.functions[i];
-
-		results[i].function = function;
-		results[i].sum = sum_rows(&tables, function->rows, function->nr_rows, events.count);
-		for (int j = 0; j < function->nr_rows; j++)
-			results[i].unfinished += unfinished[function->rows[j]];
-	}
-
-	print_func_results(results, targets.nr_functions, &events, counting, seconds);
+	print_func_results(take_results(&func, tasks_were_missed(&run) ? GAP_TASK : 0, last),
+			   func.targets.nr_functions, &func.events, seconds);
 	or_die(output_flush());
 	if (last) {
-		explain_losses();
-		probe_plan__detach(&targets.plan);
+		explain_results(&func);
+		probe_plan__detach(&func.targets.plan);
 	}
-
-	for (int i = 0; i < targets.nr_functions; i++)
-		free_tables(&results[i].sum);
-	free_tables(&tables);
-	free(unfinished);
-	free(results);
 }
 
 static void name_aliases(const struct function *function)
@@ -138,27 +60,35 @@ static void name_aliases(const struct function *function)
 		       names);
 }
 
-static void attach(void)
+/* Our own probes on the known function would be calibrated too. */
+static bool can_calibrate_attached(void)
 {
+	return !func.targets.nr_sites ||
+	       !find_site(&func.targets, ksym_named(KNOWN_KERNEL_FUNCTION, NULL));
+}
+
+static void attach(struct bpf_object *object)
+{
+	struct targets *targets = &func.targets;
+	bool late = !raw && can_calibrate_attached();
 	const char *text;
 
-	or_die(attach_sites(&probes, &meter.programs, targets.sites, targets.nr_sites));
-	text = probe_plan__attach(&targets.plan, skel->obj);
+	if (!raw && !late)
+		or_die(calibrate(&func.meter, targets, &func.calibration));
+	or_die(attach_sites(&func.probes, &func.meter.programs, targets->sites, targets->nr_sites));
+	if (late)
+		or_die(calibrate(&func.meter, targets, &func.calibration));
+
+	text = probe_plan__attach(&targets->plan, object);
 	if (text)
 		die(failure("%s", text));
-
-	carried = xalloc(targets.nr_rows, sizeof(*carried));
-	for (const struct site *site = targets.sites; site < targets.sites + targets.nr_sites;
-	     site++) {
-		carried[site->row].skipped = skipped_in_row(&probes, site->row, false);
-		carried[site->row].returns_can_be_missed |= site->method == BY_KPROBE;
-	}
 }
 
 int func_main(int argc, char **argv)
 {
-	struct func_settings set;
+	struct targets *targets = &func.targets;
 	struct session session;
+	struct func_bpf *skel;
 
 	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION | TAKES_VMLINUX, own_options, usage);
 	if (!options.nr_words)
@@ -166,31 +96,28 @@ int func_main(int argc, char **argv)
 	if (hist && options.format == FORMAT_CSV)
 		die_usage("-x has no place for --hist\nUse --json.");
 
-	or_die(parse_events(options.events ?: "cycles,instructions", &events));
-	if (events.count > MAX_EVENTS)
-		die_usage("%d events are more than the limit of %d", events.count, MAX_EVENTS);
-	or_die(refuse_repeated_events(&events));
+	or_die(parse_events(options.events ?: "cycles,instructions", &func.events));
+	if (func.events.count > MAX_EVENTS)
+		die_usage("%d events are more than the limit of %d", func.events.count, MAX_EVENTS);
+	or_die(refuse_repeated_events(&func.events));
 	or_die(session_open(&session, &options.scope));
-	describe_events(&events);
-	or_die(open_counters(&events, options.scope.cpus, &counters));
-	or_die(find_targets(&targets, options.words, options.nr_words, &options.scope,
+	describe_events(&func.events);
+	or_die(open_counters(&func.events, options.scope.cpus, &func.counters));
+	or_die(find_targets(targets, options.words, options.nr_words, &options.scope,
 			    options.vmlinux));
-	for (int i = 0; i < targets.nr_functions; i++)
-		name_aliases(&targets.functions[i]);
+	for (int i = 0; i < targets->nr_functions; i++)
+		name_aliases(&targets->functions[i]);
 
-	set = (struct func_settings){ .nr_events = events.count, .raw = raw, .hist = hist };
-	classify_events(&events, &set);
-	skel = load_func(&targets, counters, set);
-	meter = meter_of(skel);
-	if (!raw)
-		or_die(calibrate(&meter, &targets, &events));
-	attach();
+	skel = load_func(&func, (struct func_settings){ .raw = raw, .hist = hist });
+	attach(skel->obj);
 
-	return run_session(&session, &(struct run){
+	run = (struct run){
 		.follow = &skel->data_follow->follow, .followed = skel->maps.followed,
 		.object = skel->obj,
-		.what = targets.nr_functions == 1 ? targets.functions->name :
-			format_string("%d functions", targets.nr_functions),
-		.report = report,
-	});
+		.what = targets->nr_functions == 1 ? targets->functions->name :
+			format_string("%d functions", targets->nr_functions),
+		.start = start, .report = report,
+		.drain = look_around, .drain_ms = targets->nr_sites ? RIVALS_MS : 0,
+	};
+	return run_session(&session, &run);
 }

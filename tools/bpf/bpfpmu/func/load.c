@@ -8,13 +8,30 @@
 #include "cli/messages.h"
 #include "func/load.h"
 #include "lib/programs.h"
+#include "lib/resched.h"
+
+/* In all tasks, below the innermost that a task keeps itself. */
+#define DEEP_KERNEL_CALLS	4096
+#define DEEP_USER_CALLS		65536
+
+#define MAX_MEMORY	(2ULL << 30)
 
 /* A multi link attaches to any number of functions at once. */
-static void load_kprobe(struct bpf_program *prog)
+static void load_kprobes(struct func_bpf *skel)
 {
-	bpf_program__set_autoload(prog, true);
-	if (kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT))
-		bpf_program__set_expected_attach_type(prog, BPF_TRACE_KPROBE_MULTI);
+	struct bpf_program *pair[] = { skel->progs.kprobe_entry, skel->progs.kprobe_exit };
+	bool multi = kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT);
+
+	if (multi && kernel_has_type("bpf_session_is_return", BTF_KIND_FUNC)) {
+		bpf_program__set_autoload(skel->progs.kprobe_session, true);
+		return;
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(pair); i++) {
+		bpf_program__set_autoload(pair[i], true);
+		if (multi)
+			bpf_program__set_expected_attach_type(pair[i], BPF_TRACE_KPROBE_MULTI);
+	}
 }
 
 /* These are only templates, so any function will do that can be probed. */
@@ -28,30 +45,70 @@ static void load_trampolines(struct func_bpf *skel)
 	}
 }
 
-static void choose_programs(struct func_bpf *skel, const struct targets *targets)
+static void choose_programs(struct func_bpf *skel, const struct targets *targets, bool raw)
 {
-	bool uses[NR_METHODS] = {}, raw = skel->rodata_func->set.raw;
+	bool uses[NR_METHODS] = {}, in_kernel = targets->nr_sites;
 
 	for (int i = 0; i < targets->nr_sites; i++)
 		uses[targets->sites[i].method] = true;
 
-	if (uses[BY_TRAMPOLINE])
+	if (uses[BY_TRAMPOLINE] || uses[BY_MULTI])
 		load_trampolines(skel);
-	if (uses[BY_KPROBE]) {
-		load_kprobe(skel->progs.kernel_entry);
-		load_kprobe(skel->progs.kernel_exit);
-	}
+	if (uses[BY_KPROBE])
+		load_kprobes(skel);
 	probe_plan__prepare(&targets->plan, skel->obj, KNOWN_SITES);
 
 	bpf_program__set_autoload(skel->progs.around_entry, !raw);
 	bpf_program__set_autoload(skel->progs.around_exit, !raw);
-	bpf_program__set_autoload(skel->progs.trigger,
-				  !raw && (uses[BY_TRAMPOLINE] || uses[BY_KPROBE]));
-	if (bpf_program__autoload(skel->progs.trigger) && !ksym_named("bpf_fentry_test1", NULL))
-		die(failure("the kernel lacks bpf_fentry_test1(), on which the probes are %s",
-			    "calibrated\nUse --raw, or a kernel with CONFIG_NET."));
+	bpf_program__set_autoload(skel->progs.trigger, !raw && in_kernel);
+	bpf_program__set_autoload(skel->progs.read_code, !raw && in_kernel);
+	if (!raw && in_kernel && !ksym_named(KNOWN_KERNEL_FUNCTION, NULL))
+		die(failure("the kernel lacks %s(), on which the probes are calibrated\n%s",
+			    KNOWN_KERNEL_FUNCTION, "Use --raw, or a kernel with CONFIG_NET."));
 
 	forbid_preemption(skel->obj);
+}
+
+/*
+ * From Linux 6.7 to 6.13, unpatched, a link takes room for two returns for each of its functions
+ * and each CPU.  And each CPU has a list that can hold them all, in a power of two of pointers.
+ */
+static __u64 return_pool_size(const struct targets *targets)
+{
+	__u64 cpus = possible_cpus(), nodes = 0, list = 1;
+
+	for (int i = 0; i < targets->nr_sites; i++)
+		nodes += targets->sites[i].method == BY_KPROBE ? 2 * cpus : 0;
+	if (!nodes || !kernel_has_type("fprobe_rethook_node", BTF_KIND_STRUCT) ||
+	    !ksym_named("objpool_init", NULL) || ksym_named("rethook_cache_get", NULL))
+		return 0;
+
+	while (list < nodes)
+		list *= 2;
+	return cpus * list * sizeof(void *);
+}
+
+static void size_maps(struct func_bpf *skel, const struct targets *targets,
+		      const struct func_settings *set)
+{
+	__u32 row_size = sizeof(struct row) + set->nr_events * sizeof(struct cell);
+	__u32 deep = targets->plan.nr_sites ? DEEP_USER_CALLS : DEEP_KERNEL_CALLS;
+	__u64 memory = 2ULL * set->nr_rows * row_size * possible_cpus() + return_pool_size(targets);
+
+	if (memory > MAX_MEMORY)
+		die(failure("%d functions on %d possible CPUs take %llu MiB, and the limit is %llu\n%s",
+			    targets->nr_functions, possible_cpus(), memory >> 20, MAX_MEMORY >> 20,
+			    "Narrow the globs."));
+
+	bpf_map__set_max_entries(skel->maps.site_costs, set->nr_sites);
+	bpf_map__set_value_size(skel->maps.rows, row_size);
+	bpf_map__set_max_entries(skel->maps.rows, 2 * set->nr_rows);
+	bpf_map__set_max_entries(skel->maps.hists,
+				 set->hist ? 2 * set->nr_rows * set->nr_events : 1);
+	bpf_map__set_value_size(skel->maps.deep_calls, offsetof(struct call, events) +
+				set->nr_events * sizeof(struct call_event));
+	bpf_map__set_max_entries(skel->maps.deep_calls, deep);
+	bpf_map__set_max_entries(skel->maps.deep_rows, DEEP_KERNEL_CALLS);
 }
 
 static void store_counter(struct func_bpf *skel, int event, const struct counter *counter)
@@ -67,49 +124,56 @@ static void store_counter(struct func_bpf *skel, int event, const struct counter
 	}
 }
 
-struct func_bpf *load_func(const struct targets *targets, const struct counter *counters,
-			   struct func_settings set)
-{
-	int nr_rows = targets->nr_rows + EXTRA_ROWS, nr_events = set.nr_events;
-	struct func_bpf *skel = func_bpf__open();
-
-	check_load(skel ? 0 : -errno);
-	set.nr_rows = nr_rows;
-	set.nr_sites = targets->nr_sites + EXTRA_ROWS;
-	skel->rodata_func->set = set;
-	bpf_map__set_max_entries(skel->maps.overheads, set.nr_sites);
-	bpf_map__set_max_entries(skel->maps.rows, 2 * nr_rows);
-	bpf_map__set_max_entries(skel->maps.cells, 2 * nr_rows * nr_events);
-	bpf_map__set_max_entries(skel->maps.hists, set.hist ? 2 * nr_rows * nr_events : 1);
-	choose_programs(skel, targets);
-	check_load(func_bpf__load(skel));
-
-	for (int i = 0; i < nr_events; i++)
-		store_counter(skel, i, &counters[i]);
-
-	bpf_program__set_autoattach(skel->progs.trampoline_entry, false);
-	bpf_program__set_autoattach(skel->progs.trampoline_exit, false);
-	bpf_program__set_autoattach(skel->progs.trigger, false);
-	check_load(func_bpf__attach(skel));
-	return skel;
-}
-
-struct meter meter_of(struct func_bpf *skel)
+static struct meter meter_of(struct func_bpf *skel)
 {
 	return (struct meter){
 		.programs = {
 			.trampoline = { skel->progs.trampoline_entry, skel->progs.trampoline_exit },
-			.kernel = { skel->progs.kernel_entry, skel->progs.kernel_exit },
+			.kprobe = { skel->progs.kprobe_entry, skel->progs.kprobe_exit },
+			.session = skel->progs.kprobe_session,
 		},
 		.tables = {
-			.rows = skel->maps.rows, .cells = skel->maps.cells,
+			.rows = skel->maps.rows, .first_row = &skel->bss->first_row,
 			.hists = skel->rodata_func->set.hist ? skel->maps.hists : NULL,
-			.half = &skel->bss->half,
 		},
 		.around = { skel->progs.around_entry, skel->progs.around_exit },
-		.trigger = skel->progs.trigger, .object = skel->obj,
-		.overheads = skel->maps.overheads, .hit_costs = skel->maps.hit_costs,
-		.tasks = skel->maps.tasks,
+		.trigger = skel->progs.trigger, .read_code = skel->progs.read_code,
+		.known = &skel->data_known->known, .object = skel->obj,
+		.site_costs = skel->maps.site_costs, .hit_costs = skel->maps.hit_costs,
 		.set = &skel->rodata_func->set,
 	};
+}
+
+struct func_bpf *load_func(struct measurement *run, struct func_settings set)
+{
+	const struct targets *targets = &run->targets;
+	struct func_bpf *skel = func_bpf__open();
+
+	check_load(skel ? 0 : -errno);
+	set.nr_events = run->events.count;
+	set.nr_rows = targets->nr_rows + EXTRA_ROWS;
+	set.nr_sites = targets->nr_sites + EXTRA_ROWS;
+	run->first_event = classify_events(&run->events, &set);
+	if (targets->nr_sites && !set.raw)
+		show_preempt_count(skel->obj, &set);
+	skel->rodata_func->set = set;
+
+	size_maps(skel, targets, &set);
+	choose_programs(skel, targets, set.raw);
+	check_load(func_bpf__load(skel));
+
+	run->meter = meter_of(skel);
+	for (int i = 0; i < run->events.count; i++) {
+		const struct counter *counter = &run->counters[swap_first(i, run->first_event)];
+
+		store_counter(skel, i, counter);
+		run->meter.events[i] = counter->event;
+	}
+
+	bpf_program__set_autoattach(skel->progs.trampoline_entry, false);
+	bpf_program__set_autoattach(skel->progs.trampoline_exit, false);
+	bpf_program__set_autoattach(skel->progs.kprobe_session, false);
+	bpf_program__set_autoattach(skel->progs.trigger, false);
+	check_load(func_bpf__attach(skel));
+	return skel;
 }

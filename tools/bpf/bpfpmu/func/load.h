@@ -4,16 +4,14 @@
 #define BPFPMU_FUNC_LOAD_H
 
 #include "bpf/follow.h"
-#include "lib/calibrate.h"
-#include "lib/counters.h"
+#include "func/results.h"
 
 #include "func/func.skel.h"
 
-/* Exits if they do not load.  The numbers of rows and sites in @set follow from @targets. */
-struct func_bpf *load_func(const struct targets *targets, const struct counter *counters,
-			   struct func_settings set);
-
-/* The programs and maps, as the library wants them. */
-struct meter meter_of(struct func_bpf *skel);
+/*
+ * For the events and the targets of @run, which gets its meter.  Exits if they do not load.
+ * @set needs only what the user has chosen.
+ */
+struct func_bpf *load_func(struct measurement *run, struct func_settings set);
 
 #endif /* BPFPMU_FUNC_LOAD_H */

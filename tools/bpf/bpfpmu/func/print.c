@@ -5,58 +5,80 @@
 #include <sys/param.h>
 
 #include "cli/options.h"
+#include "func/marks.h"
 #include "func/print.h"
+#include "lib/gaps.h"
 #include "lib/ratios.h"
 
 #define BAR_WIDTH	40
+#define FIGURE		48
+#define MAX_DECIMALS	12
 
 static const struct event_list *events;
-static const bool *counting;
 
 /* One event of one function, as text.  What is not known is empty. */
 struct figures {
 	bool counted;
-	char total[24], self[24], mean[32], min[24], max[24];
+	char total[FIGURE], self[FIGURE], mean[FIGURE], min[FIGURE], max[FIGURE], spread[FIGURE];
 	double percent;			/* of the calls, in which it was counted */
 	const struct ratio *ratio;	/* if it is the upper part of one */
 	double ratio_value;
+	unsigned int ratio_marks;	/* those of its lower part */
 };
+
+static __u64 total_of(const struct cell *cell)
+{
+	return cell->sum - cell->recursion;
+}
 
 static void find_ratio(struct figures *figures, const struct func_result *result, int event)
 {
-	const struct cell *cell = &result->sum.cells[event];
+	const struct event_result *upper = &result->events[event];
 
 	for (int i = 0; i < events->count; i++) {
 		const struct ratio *ratio = ratio_of(&events->events[event], &events->events[i]);
-		const struct cell *lower = &result->sum.cells[i];
+		const struct event_result *lower = &result->events[i];
 
-		if (ratio && lower->total && lower->counted == cell->counted) {
+		if (ratio && total_of(lower->cell) && lower->calls == upper->calls) {
 			figures->ratio = ratio;
-			figures->ratio_value = (double)cell->total / lower->total;
+			figures->ratio_value = (double)total_of(upper->cell) / total_of(lower->cell);
+			figures->ratio_marks = lower->marks;
 		}
 	}
 }
 
+/* A call is short, so a figure in a large unit needs the decimals of a single count. */
+static void format_figure(char *text, long double count, double scale, int decimals)
+{
+	for (double step = scale; step < 0.999 && decimals < MAX_DECIMALS; step *= 10)
+		decimals++;
+	snprintf(text, FIGURE, "%.*Lf", decimals, count * scale);
+}
+
+/* JSON has the counts themselves, and the others have them in the event's unit. */
 static struct figures figures_of(const struct func_result *result, int event)
 {
-	const struct cell *cell = &result->sum.cells[event];
+	double scale = options.format == FORMAT_JSON ? 1 : events->events[event].scale;
+	const struct event_result *of = &result->events[event];
+	const struct cell *cell = of->cell;
 	__u64 calls = result->sum.rows->calls;
 	struct figures figures = {};
 
-	figures.counted = calls ? cell->counted : counting[event];
+	format_figure(figures.spread, of->spread, scale, 0);
+	figures.counted = calls ? of->calls : of->counting;
 	if (!figures.counted)
 		return figures;
 
-	figures.percent = calls ? MIN(100.0 * cell->counted / calls, 100) : 100;
+	figures.percent = calls ? MIN(100.0 * of->calls / calls, 100) : 100;
 	/* It is not to be rounded up to all. */
-	if (cell->counted < calls)
+	if (of->calls < calls)
 		figures.percent = MIN(figures.percent, 99.99);
-	sprintf(figures.total, "%llu", cell->total);
-	sprintf(figures.self, "%llu", cell->self);
-	if (cell->counted) {
-		sprintf(figures.mean, "%.1f", (double)cell->sum / cell->counted);
-		sprintf(figures.min, "%llu", ~cell->inverted_min);
-		sprintf(figures.max, "%llu", cell->max);
+	format_figure(figures.total, total_of(cell), scale, 0);
+	format_figure(figures.self, cell->sum - cell->children, scale, 0);
+	if (of->calls) {
+		format_figure(figures.mean, (long double)cell->sum / of->calls, scale, 1);
+		format_figure(figures.min, ~cell->inverted_min, scale, 0);
+		format_figure(figures.max, cell->max, scale, 0);
 		find_ratio(&figures, result, event);
 	}
 	return figures;
@@ -74,7 +96,7 @@ static __u64 bucket_start(int bucket)
 
 static __u64 bucket_end(const struct func_result *result, int event, int bucket)
 {
-	return bucket == HIST_BUCKETS - 1 ? result->sum.cells[event].max :
+	return bucket == HIST_BUCKETS - 1 ? result->events[event].cell->max :
 					    bucket_start(bucket + 1) - 1;
 }
 
@@ -89,13 +111,18 @@ static void print_json_event(const struct func_result *result, int event)
 	json_value("min", "%s", or_else(figures.min, "null"));
 	json_value("max", "%s", or_else(figures.max, "null"));
 	json_value("percent_counted", "%.2f", figures.percent);
+	json_value("scale", "%.15g", events->events[event].scale);
+	json_text("unit", events->events[event].unit);
+	json_value("spread", "%s", figures.spread);
+	json_value("clamped", "%llu", result->events[event].cell->clamped);
+	json_marks(result->events[event].marks);
 	if (result->sum.hists) {
 		json_open("hist", '[');
 		for (int i = 0; i < HIST_BUCKETS; i++) {
-			if (result->sum.hists[event].buckets[i])
+			if (result->events[event].hist->buckets[i])
 				json_value(NULL, "{\"from\": %llu, \"to\": %llu, \"calls\": %llu}",
 					   bucket_start(i), bucket_end(result, event, i),
-					   result->sum.hists[event].buckets[i]);
+					   result->events[event].hist->buckets[i]);
 		}
 		json_close(']');
 	}
@@ -114,6 +141,7 @@ static void print_json(const struct func_result *result, double seconds)
 	json_value("lost", "%llu", result->sum.rows->lost);
 	json_value("unfinished", "%llu", result->unfinished);
 	json_value("unmeasured", "%llu", result->sum.rows->unmeasured);
+	json_gaps(result->gaps);
 
 	json_open("aliases", '[');
 	for (int i = 0; i < result->function->nr_aliases; i++)
@@ -131,6 +159,21 @@ static void print_json(const struct func_result *result, double seconds)
 		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
 	}
 	json_close('}');
+}
+
+/* Only a row that has something to say in them has these fields. */
+static void print_csv_remarks(const struct func_result *result, int event, const char *spread)
+{
+	char *marks = mark_names(result->events[event].marks, " ");
+	const char *unit = events->events[event].unit;
+
+	if (result->gaps || *marks || *unit) {
+		csv_gaps(result->gaps);
+		csv_text(marks);
+		csv_value("%s", spread);
+		csv_text(unit);
+	}
+	free(marks);
 }
 
 static void print_csv(const struct func_result *result, double seconds)
@@ -152,13 +195,14 @@ static void print_csv(const struct func_result *result, double seconds)
 		csv_value("%.2f", figures.percent);
 		csv_value(figures.ratio ? "%.4f" : "", figures.ratio_value);
 		csv_value("%s", figures.ratio ? figures.ratio->key : "");
+		print_csv_remarks(result, i, figures.spread);
 		csv_end();
 	}
 }
 
 static void print_hist(const struct func_result *result, int event)
 {
-	const __u64 *buckets = result->sum.hists[event].buckets;
+	const __u64 *buckets = result->events[event].hist->buckets;
 	int first = HIST_BUCKETS, last = -1;
 	__u64 most = 0;
 
@@ -181,8 +225,18 @@ static void print_hist(const struct func_result *result, int event)
 	}
 }
 
+static void print_marks(unsigned int marks)
+{
+	char *names = mark_names(marks, ", ");
+
+	if (marks)
+		out(" [%s]", names);
+	free(names);
+}
+
 static void print_table_event(const struct func_result *result, int event, int width)
 {
+	const struct event_result *of = &result->events[event];
 	struct figures figures = figures_of(result, event);
 
 	out("  ");
@@ -191,8 +245,17 @@ static void print_table_event(const struct func_result *result, int event, int w
 	if (figures.counted)
 		out(" %13s %11s %9s %9s", figures.self, or_else(figures.mean, "-"),
 		    or_else(figures.min, "-"), or_else(figures.max, "-"));
-	if (figures.ratio)
+	if (figures.counted && *events->events[event].unit) {
+		out(" ");
+		out_text(events->events[event].unit, 0);
+	}
+	if (of->calls && of->spread)
+		out("  +- %s", figures.spread);
+	print_marks(of->marks);
+	if (figures.ratio) {
 		out_ratio(figures.ratio, figures.ratio_value);
+		print_marks(figures.ratio_marks & ~of->marks);
+	}
 	if (figures.counted && figures.percent < 100)
 		out("  (%.2f%% of calls)", figures.percent);
 	out("\n");
@@ -204,6 +267,7 @@ static void print_table_event(const struct func_result *result, int event, int w
 static void print_table(const struct func_result *results, int count, double seconds)
 {
 	int width = 0, idle = 0, shown = 0;
+	unsigned int idle_gaps = 0;
 
 	for (int i = 0; i < events->count; i++)
 		width = MAX(width, (int)strlen(events->events[i].name));
@@ -216,6 +280,7 @@ static void print_table(const struct func_result *results, int count, double sec
 		if (result->function->from_glob &&
 		    !(row->calls || row->lost || result->unfinished)) {
 			idle++;
+			idle_gaps |= result->gaps;
 			continue;
 		}
 
@@ -230,13 +295,17 @@ static void print_table(const struct func_result *results, int count, double sec
 			out(", %llu lost", row->lost);
 		if (result->unfinished)
 			out(", %llu unfinished", result->unfinished);
+		out_gaps(result->gaps);
 		out("\n");
 		for (int i = 0; i < events->count; i++)
 			print_table_event(result, i, width);
 	}
-	if (idle)
-		out("%d%s matching function%s not called\n", idle, shown ? " more" : "",
+	if (idle) {
+		out("%d%s matching function%s not called", idle, shown ? " more" : "",
 		    idle == 1 ? " was" : "s were");
+		out_gaps(idle_gaps);
+		out("\n");
+	}
 }
 
 /* The dearest first, by the first event. */
@@ -244,16 +313,15 @@ static int by_cost(const void *left, const void *right)
 {
 	const struct func_result *a = left, *b = right;
 
-	if (a->sum.cells->total != b->sum.cells->total)
-		return a->sum.cells->total < b->sum.cells->total ? 1 : -1;
+	if (total_of(a->events->cell) != total_of(b->events->cell))
+		return total_of(a->events->cell) < total_of(b->events->cell) ? 1 : -1;
 	return strcmp(a->function->name, b->function->name);
 }
 
 void print_func_results(struct func_result *results, int count, const struct event_list *list,
-			const bool *is_counting, double seconds)
+			double seconds)
 {
 	events = list;
-	counting = is_counting;
 	qsort(results, count, sizeof(*results), by_cost);
 
 	if (options.format == FORMAT_TABLE)

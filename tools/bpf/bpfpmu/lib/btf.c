@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The running kernel's types.  See btf.h. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,22 @@
 #include "lib/btf.h"
 
 #define MAX_REGISTER_ARGS	6
+
+/* libbpf goes through all the types for each name.  After this many, to sort them pays. */
+#define FEW_LOOKUPS		32
+
+/* The BTF of the kernel, or of a module. */
+struct object {
+	const char *module;
+	struct btf *btf;
+	int fd;
+	int lookups;
+	struct named {
+		const char *name;
+		int id;
+	} *functions;
+	int nr_functions;
+};
 
 struct btf *kernel_btf(void)
 {
@@ -50,22 +67,76 @@ static bool is_in_register(const struct btf *btf, __u32 id)
 			(btf_is_int(type) && type->size <= sizeof(__u64)));
 }
 
+static struct object *object_of(const char *module)
+{
+	static struct object *objects;
+	static int count;
+	struct object object = { .module = module, .btf = kernel_btf() };
+
+	for (int i = 0; i < count; i++) {
+		if (!strcmp(objects[i].module ?: "", module ?: ""))
+			return &objects[i];
+	}
+
+	if (object.btf && module) {
+		object.btf = btf__load_module_btf(module, kernel_btf());
+		object.fd = open_module_btf(module);
+	}
+	objects = grow(objects, count, sizeof(object));
+	objects[count] = object;
+	return &objects[count++];
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct named *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+static void sort_functions(struct object *object)
+{
+	__u32 first = object->module ? btf__type_cnt(kernel_btf()) : 1;
+
+	object->functions = xalloc(btf__type_cnt(object->btf) - first + 1, sizeof(struct named));
+	for (__u32 id = first; id < btf__type_cnt(object->btf); id++) {
+		const struct btf_type *type = btf__type_by_id(object->btf, id);
+
+		if (btf_is_func(type))
+			object->functions[object->nr_functions++] = (struct named){
+				btf__name_by_offset(object->btf, type->name_off), id,
+			};
+	}
+	qsort(object->functions, object->nr_functions, sizeof(struct named), by_name);
+}
+
+static int function_id(struct object *object, const char *name)
+{
+	const struct named *found;
+
+	if (++object->lookups <= FEW_LOOKUPS)
+		return btf__find_by_name_kind(object->btf, name, BTF_KIND_FUNC);
+
+	if (!object->functions)
+		sort_functions(object);
+	found = bsearch(&(struct named){ name, 0 }, object->functions, object->nr_functions,
+			sizeof(*found), by_name);
+	return found ? found->id : -ENOENT;
+}
+
 bool find_btf_function(const struct ksym *sym, struct btf_function *function)
 {
-	const struct btf *btf = kernel_btf();
+	struct object *object = object_of(sym->module);
+	const struct btf *btf = object->btf;
 	const struct btf_type *proto;
 	const struct ksym *end;
 
-	*function = (struct btf_function){};
-	if (btf && sym->module) {
-		btf = btf__load_module_btf(sym->module, kernel_btf());
-		function->module_fd = open_module_btf(sym->module);
-	}
+	*function = (struct btf_function){ .module_fd = object->fd };
 	if (!btf || function->module_fd < 0)
 		return false;
 
 	for (sym = ksym_aliases(sym, &end); sym < end && function->id <= 0; sym++) {
-		function->id = btf__find_by_name_kind(btf, sym->name, BTF_KIND_FUNC);
+		function->id = function_id(object, sym->name);
 		function->name = sym->name;
 	}
 	if (function->id < 0)

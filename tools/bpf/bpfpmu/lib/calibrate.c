@@ -3,99 +3,21 @@
  * What probes cost.  bpf/kernel_calls.bpf.h and bpf/user_calls.bpf.h have the pictures.
  *
  * For each way of probing that is in use, a function of known length is probed in that way.
- * Its least count, less its length, is the cost.  For a kernel function that is only the
- * inner overhead; a call around it, with and without the probes, gives the outer one.
+ * Its least count, less its length, is the cost.  For a kernel function that is only the part
+ * inside the call; a call around it, with and without the probes, gives the whole.
  */
-#include <errno.h>
-#include <sched.h>
 #include <string.h>
-#include <sys/syscall.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include <bpf/bpf.h>
 
 #include "lib/calibrate.h"
-#include "lib/known.h"
+#include "lib/turn.h"
 
-#define RUNS	64
-
-/* One cpu_set_t has room for only 1,024 CPUs. */
-#define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
-
-struct least {
-	__s64 inside[MAX_EVENTS], around[MAX_EVENTS];
-	bool counted[MAX_EVENTS];
-};
-
-static int run_program(struct bpf_program *prog)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, opts);
-
-	return bpf_prog_test_run_opts(bpf_program__fd(prog), &opts);
-}
-
-static struct error *run_known(const struct meter *meter, const struct known *known)
-{
-	int ret = 0;
-
-	for (int i = 0; i < RUNS && !ret; i++) {
-		ret = run_program(meter->around.entry);
-		if (known->in_user_space)
-			known->in_user_space();
-		else
-			ret = ret ?: run_program(meter->trigger);
-		ret = ret ?: run_program(meter->around.exit);
-	}
-	return ret ? failure("cannot calibrate the probes: %s\nUse --raw.", strerror(-ret)) : NULL;
-}
-
-/*
- * An event is not counted everywhere on a hybrid CPU, or where it lost its counter.
- * A read that fails takes another path, so a CPU that counts them all is the best.
- */
-static struct error *measure(const struct meter *meter, const struct known *known,
-			     struct least *least)
-{
-	const struct func_settings *set = meter->set;
-	int first = (set->nr_rows - EXTRA_ROWS) * set->nr_events;
-	struct error *err = NULL;
-	cpu_set_t allowed[MAX_CPU_SETS], one[MAX_CPU_SETS];
-	bool all = false;
-
-	if (sched_getaffinity(0, sizeof(allowed), allowed))
-		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
-
-	for (int cpu = 0; cpu < possible_cpus() && !all; cpu++) {
-		struct tables tables;
-
-		CPU_ZERO_S(sizeof(one), one);
-		CPU_SET_S(cpu, sizeof(one), one);
-		if (sched_setaffinity(0, sizeof(one), one))
-			continue;
-
-		err = run_known(meter, known) ?: take_tables(&tables, &meter->tables, false);
-		if (err)
-			break;
-
-		all = true;
-		for (__u32 i = 0; i < set->nr_events; i++)
-			all &= !!tables.cells[first + set->nr_events + i].counted;
-
-		for (__u32 i = 0; i < set->nr_events; i++) {
-			const struct cell *inside = &tables.cells[first + i];
-			const struct cell *around = inside + set->nr_events;
-
-			if (all || (around->counted && !least->counted[i])) {
-				least->inside[i] = inside->counted ? ~inside->inverted_min : 0;
-				least->around[i] = ~around->inverted_min;
-				least->counted[i] = true;
-			}
-		}
-		free_tables(&tables);
-	}
-	sched_setaffinity(0, sizeof(allowed), allowed);
-	return err;
-}
+/* In quarters.  An event that does not just follow the code needs more. */
+#define STEADY_LEEWAY	5
+#define WIDE_LEEWAY	16
 
 static bool counts_ring(const struct event *event, bool user)
 {
@@ -110,6 +32,11 @@ static bool counts_instructions(const struct event *event)
 	return event_is_instructions(event) || event_is(event, PERF_COUNT_HW_CPU_CYCLES);
 }
 
+static bool counts_branches(const struct event *event)
+{
+	return event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+}
+
 /* What the function itself counts, for the events of which that is known. */
 static int own_count(const struct known *known, const struct event *event)
 {
@@ -118,112 +45,193 @@ static int own_count(const struct known *known, const struct event *event)
 
 	if (counts_instructions(event))
 		return known->instructions;
-	return event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) ? known->branches : 0;
+	return counts_branches(event) ? known->branches : 0;
 }
 
-void classify_events(const struct event_list *events, struct func_settings *set)
+/* How well an interrupt shows in it. */
+static int worth_as_witness(const struct event *event)
 {
-	for (int i = 0; i < events->count; i++) {
-		const struct event *event = &events->events[i];
+	if (!counts_ring(event, false))
+		return 0;
+	return event_is_instructions(event) ? 4 : counts_branches(event) ? 3 :
+	       event_always_counts(event) ? 2 : 1;
+}
 
-		if (!counts_ring(event, true))
-			continue;
-		set->user_instructions |= counts_instructions(event) << i;
-		set->user_branches |= event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) << i;
+int classify_events(const struct event_list *list, struct func_settings *set)
+{
+	const struct event *events = list->events;
+	int first = 0, in_kernel = 0;
+
+	for (int i = 0; i < list->count; i++) {
+		in_kernel += counts_ring(&events[i], false);
+		if (worth_as_witness(&events[i]) > worth_as_witness(&events[first]))
+			first = i;
 	}
+	if (in_kernel > 1)
+		set->leeway = worth_as_witness(&events[first]) > 2 ? STEADY_LEEWAY : WIDE_LEEWAY;
+
+	for (int i = 0; i < list->count; i++) {
+		if (!counts_ring(&events[i], true))
+			continue;
+		set->user_instructions |= counts_instructions(&events[i]) << swap_first(i, first);
+		set->user_branches |= counts_branches(&events[i]) << swap_first(i, first);
+	}
+	return first;
 }
 
-static struct error *calibrate_method(const struct meter *meter, enum method method,
-				      const struct event_list *events, struct overhead *overhead)
+static void note_accuracy(struct accuracy *worst, __s64 cost, __s64 spread, bool varies)
 {
-	/* A landing pad if there are any, ftrace's site, an addition and a return. */
-	const struct known known = {
-		.instructions = !!ksym_named("ibt_selftest", NULL) + FTRACE_SITE_LENGTH + 2,
-		.branches = 1,
-	};
-	struct site site = {
-		.number = meter->set->nr_sites - EXTRA_ROWS,
-		.row = meter->set->nr_rows - EXTRA_ROWS,
-		.method = method, .sym = ksym_named("bpf_fentry_test1", NULL),
-	};
-	struct least bare = {}, probed = {};
-	struct probes probes = {};
+	worst->cost = MAX(worst->cost, cost);
+	worst->spread = MAX(worst->spread, spread);
+	worst->varies |= varies && cost > 0;
+}
+
+/* The kernel's known function, and what is found out about it. */
+struct reference {
+	struct site site;
+	struct known known;
+	bool has_pad;
+	bool varies;
+	struct trials bare;
+};
+
+static struct error *calibrate_method(const struct meter *meter, struct reference *reference,
+				      struct site_cost *cost, struct accuracy *accuracy)
+{
+	struct overhead *entry = &cost->at[ON_ENTRY], *exit = &cost->at[ON_EXIT];
+	bool two_links = reference->site.method == BY_KPROBE &&
+			 !bpf_program__autoload(meter->programs.session);
+	struct trials usual = {}, pending = {};
+	struct probes probes;
 	struct error *err;
 
-	find_btf_function(site.sym, &site.btf);
-	err = measure(meter, &known, &bare) ?:
-	      attach_sites(&probes, &meter->programs, &site, 1) ?:
-	      measure(meter, &known, &probed);
+	err = attach_sites(&probes, &meter->programs, &reference->site, 1) ?:
+	      run_trials(meter, &reference->known, false, &usual);
+	if (!err && meter->set->reads_preempt_count)
+		err = run_trials(meter, &reference->known, true, &pending);
 	detach_sites(&probes);
 
-	for (int i = 0; i < events->count; i++) {
-		if (!bare.counted[i] || !probed.counted[i])
+	entry->pending_count = pending.preempt_counts[ON_ENTRY];
+	exit->pending_count = pending.preempt_counts[ON_EXIT];
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		const struct event *event = meter->events[i];
+		__s64 whole = usual.of[i].around - reference->bare.of[i].around, detour = 0;
+
+		if (!usual.of[i].counted || !reference->bare.of[i].counted)
 			continue;
-		overhead->inner[i] = probed.inside[i] - own_count(&known, &events->events[i]);
-		overhead->outer[i] = probed.around[i] - bare.around[i];
+		entry->usual[i] = usual.of[i].inside - own_count(&reference->known, event);
+		exit->usual[i] = whole - entry->usual[i];
+
+		/* Each program has one way out.  What the signal does to caches is no part of it. */
+		if (pending.of[i].counted)
+			detour = pending.of[i].inside - usual.of[i].inside;
+		if (!event_is_instructions(event) && !counts_branches(event))
+			detour = 0;
+		entry->pending[i] = entry->usual[i] + detour;
+		exit->pending[i] = exit->usual[i] + detour;
+		note_accuracy(&accuracy[i], whole, usual.of[i].spread,
+			      reference->varies || two_links);
 	}
 	return err;
 }
 
-/* A trampoline saves and restores each argument, and the known function has one. */
-static void add_arguments(struct overhead *overhead, const struct site *site,
-			  const struct event_list *events)
+static void add_instructions(const struct meter *meter, struct overhead *overhead, int count)
 {
-	int more = btf_vlen(site->btf.proto) - 1;
-
-	for (int i = 0; i < events->count; i++) {
-		const struct event *event = &events->events[i];
-
-		if (counts_instructions(event) && counts_ring(event, false)) {
-			overhead->inner[i] += more;
-			overhead->outer[i] += 2 * more;
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		if (counts_instructions(meter->events[i]) && counts_ring(meter->events[i], false)) {
+			overhead->usual[i] += count;
+			overhead->pending[i] += count;
 		}
 	}
 }
 
-static struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
-				      const struct event_list *events)
+/*
+ * A landing pad comes before the probe, and so was credited to the known function unseen.  And a
+ * trampoline saves and restores each argument, of which that function has one.
+ */
+static struct error *set_site_cost(const struct meter *meter, const struct reference *reference,
+				   const struct site *site, struct site_cost cost)
 {
-	struct overhead overheads[NR_METHODS] = {};
-	struct error *err = NULL;
-	bool done[NR_METHODS] = {};
+	int arguments = site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto) - 1, pads;
+	struct error *err = read_kernel_code(meter, site->sym->start);
 
-	for (int i = 0; i < targets->nr_sites && !err; i++) {
-		const struct site *site = &targets->sites[i];
-		struct overhead overhead;
-
-		if (!done[site->method])
-			err = calibrate_method(meter, site->method, events,
-					       &overheads[site->method]);
-		done[site->method] = true;
-
-		overhead = overheads[site->method];
-		if (site->method == BY_TRAMPOLINE)
-			add_arguments(&overhead, site, events);
-		bpf_map_update_elem(bpf_map__fd(meter->overheads), &site->number, &overhead, 0);
-	}
+	pads = reference->has_pad - has_landing_pad(meter->known->code);
+	add_instructions(meter, &cost.at[ON_ENTRY], arguments + pads);
+	add_instructions(meter, &cost.at[ON_EXIT], arguments - pads);
+	bpf_map_update_elem(bpf_map__fd(meter->site_costs), &site->number, &cost, 0);
 	return err;
 }
 
+static struct error *study_reference(const struct meter *meter, struct reference *reference)
+{
+	const __u8 *code = meter->known->code;
+	struct site *site = &reference->site;
+	struct error *err;
+
+	site->number = meter->set->nr_sites - EXTRA_ROWS;
+	site->row = meter->set->nr_rows - EXTRA_ROWS;
+	site->sym = ksym_named(KNOWN_KERNEL_FUNCTION, NULL);
+	find_btf_function(site->sym, &site->btf);
+
+	err = read_kernel_code(meter, site->sym->start);
+	reference->has_pad = has_landing_pad(code);
+	reference->known = known_kernel_function(code, sizeof(meter->known->code));
+	if (!err && !reference->known.instructions)
+		return failure("cannot tell the length of %s(), on which the probes are %s",
+			       KNOWN_KERNEL_FUNCTION, "calibrated\nUse --raw.");
+	return err ?: run_trials(meter, &reference->known, false, &reference->bare);
+}
+
+static struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
+				      struct accuracy *accuracy)
+{
+	struct site_cost costs[NR_METHODS] = {};
+	struct reference reference = {};
+	bool used[NR_METHODS] = {};
+	struct error *err;
+	int ticket;
+
+	for (int i = 0; i < targets->nr_sites; i++)
+		used[targets->sites[i].method] = true;
+
+	/* Another's probes on the known function would pass for ours.  lockdep looks at each lock. */
+	reference.varies = !wait_for_turn(&ticket) || ksym_named("lock_acquire", NULL);
+	err = study_reference(meter, &reference);
+	for (int method = 0; method < NR_METHODS && !err; method++) {
+		reference.site.method = method;
+		if (used[method])
+			err = calibrate_method(meter, &reference, &costs[method], accuracy);
+	}
+	close(ticket);
+
+	for (int i = 0; i < targets->nr_sites && !err; i++)
+		err = set_site_cost(meter, &reference, &targets->sites[i],
+				    costs[targets->sites[i].method]);
+	return err;
+}
+
+/* In the kernel, a hit looks up its probe, its mapping and its page, among all that there are. */
 static struct error *calibrate_step(const struct meter *meter, enum probe_step step,
-				    const struct event_list *events, struct hit_cost *costs)
+				    struct hit_cost *costs, struct accuracy *accuracy)
 {
 	struct probe_file file;
 	struct known known = known_user_function(step, meter->set->nr_rows - EXTRA_ROWS, &file);
 	int code = probe_file__attach(&file, meter->object, 0);
-	struct least least = {};
+	struct trials trials = {};
 	struct error *err;
 
 	err = code ? failure("cannot calibrate uprobes: %s\n%s", strerror(code),
 			     "\"bpfpmu check\" says what the kernel lacks.") :
-		     measure(meter, &known, &least);
+		     run_trials(meter, &known, false, &trials);
 	probe_file__detach(&file);
 	close(file.image.fd);
 
-	for (int i = 0; i < events->count; i++) {
-		if (!least.counted[i])
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		if (!trials.of[i].counted)
 			continue;
-		costs[step].events[i] = least.inside[i] - own_count(&known, &events->events[i]);
+		costs[step].events[i] = trials.of[i].inside - own_count(&known, meter->events[i]);
+		note_accuracy(&accuracy[i], costs[step].events[i], trials.of[i].spread,
+			      counts_ring(meter->events[i], false));
 		if (step == PROBE_STEPPED_RETURN)
 			costs[step].events[i] -= costs[PROBE_STEPPED].events[i];
 	}
@@ -232,7 +240,7 @@ static struct error *calibrate_step(const struct meter *meter, enum probe_step s
 
 /* The map stays zero until all are known, so that each is measured whole. */
 static struct error *calibrate_user(const struct meter *meter, const struct probe_plan *plan,
-				    const struct event_list *events)
+				    struct accuracy *accuracy)
 {
 	struct hit_cost costs[PROBE_NR_STEPS] = {};
 	bool used[PROBE_NR_STEPS] = {};
@@ -245,21 +253,22 @@ static struct error *calibrate_user(const struct meter *meter, const struct prob
 	used[PROBE_STEPPED] |= used[PROBE_STEPPED_RETURN];
 
 	for (int step = 0; step < PROBE_NR_STEPS && !err; step++)
-		err = used[step] ? calibrate_step(meter, step, events, costs) : NULL;
+		err = used[step] ? calibrate_step(meter, step, costs, accuracy) : NULL;
 	for (int step = 0; step < PROBE_NR_STEPS; step++)
 		bpf_map_update_elem(bpf_map__fd(meter->hit_costs), &step, &costs[step], 0);
 	return err;
 }
 
 struct error *calibrate(const struct meter *meter, const struct targets *targets,
-			const struct event_list *events)
+			struct calibration *calibration)
 {
-	struct error *err = calibrate_kernel(meter, targets, events) ?:
-			    calibrate_user(meter, &targets->plan, events);
-	int self = syscall(SYS_pidfd_open, getpid(), 0);
+	struct error *err = NULL;
 
-	/* Having a state is what made this task count. */
-	bpf_map_delete_elem(bpf_map__fd(meter->tasks), &self);
-	close(self);
-	return err;
+	*calibration = (struct calibration){};
+	if (targets->nr_sites)
+		err = calibrate_kernel(meter, targets, calibration->in_kernel);
+
+	/* The kernel's functions can be inside those of user space. */
+	memcpy(calibration->in_user_space, calibration->in_kernel, sizeof(calibration->in_kernel));
+	return err ?: calibrate_user(meter, &targets->plan, calibration->in_user_space);
 }

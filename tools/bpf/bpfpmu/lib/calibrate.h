@@ -3,32 +3,39 @@
 #ifndef BPFPMU_LIB_CALIBRATE_H
 #define BPFPMU_LIB_CALIBRATE_H
 
-#include "lib/events.h"
-#include "lib/probes.h"
-#include "lib/tables.h"
+#include "lib/trial.h"
 
-/* After the targets' rows come those of calibration's function, and of its caller. */
-#define EXTRA_ROWS	2
-
-/* So it is with the kernel's sites.  In user space, calibration needs this many at once. */
+/* Calibration has EXTRA_ROWS sites in the kernel, and in user space needs this many at once. */
 #define KNOWN_SITES	3
 
-/* Loaded programs that measure calls, and their maps. */
-struct meter {
-	struct probe_programs programs;
-	struct table_maps tables;
-	struct program_pair around;	/* run by hand, as a call around a probed one */
-	struct bpf_program *trigger;	/* a test run of it calls bpf_fentry_test1() */
-	struct bpf_object *object;
-	struct bpf_map *overheads, *hit_costs, *tasks;
-	const struct func_settings *set;
+/* What is known of the probes of one call, for one event.  Each is the worst of their kinds. */
+struct accuracy {
+	__s64 cost;		/* what is subtracted */
+	__s64 spread;		/* how much more it can be, by chance */
+	bool varies;		/* it also depends on where they are, or on what the task holds */
 };
 
-/* Fill in what @set says about the events. */
-void classify_events(const struct event_list *events, struct func_settings *set);
+struct calibration {
+	struct accuracy in_kernel[MAX_EVENTS], in_user_space[MAX_EVENTS];
+};
 
-/* Measure what the probes of each of the targets cost, and tell the programs. */
+/*
+ * Fill in what @set says about the events, and return the number of the one that the
+ * programs are to read first.  It changes places with the first of the list.
+ */
+int classify_events(const struct event_list *events, struct func_settings *set);
+
+/* Where the programs have event @number of the list, and the other way round. */
+static inline int swap_first(int number, int first)
+{
+	return number == first ? 0 : number ?: first;
+}
+
+/*
+ * Measure what the probes of each of the targets cost, and tell the programs.  The probes can
+ * call the kernel's targets, so those are to be attached already; the others must not be.
+ */
 __checked struct error *calibrate(const struct meter *meter, const struct targets *targets,
-				  const struct event_list *events);
+				  struct calibration *calibration);
 
 #endif /* BPFPMU_LIB_CALIBRATE_H */

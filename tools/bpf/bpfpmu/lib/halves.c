@@ -13,13 +13,12 @@ void wait_for_programs(void)
 		usleep(10000);
 }
 
-__u32 swap_halves(__u32 * const *halves, int count, bool live)
+__u32 swap_halves(__u32 * const *halves, int count)
 {
 	__u32 full = *halves[0];
 
 	for (int i = 0; i < count; i++)
 		*halves[i] = !full;
-	if (live)
-		wait_for_programs();
+	wait_for_programs();
 	return full;
 }

@@ -11,8 +11,8 @@ void wait_for_programs(void);
 /*
  * Turn the programs to the other half, and return the one that they have left.  Each
  * of @halves is the variable by which some programs choose; all have the same value.
- * @live: programs may be running elsewhere, and are waited for.
+ * It waits for the programs that are running.
  */
-__u32 swap_halves(__u32 * const *halves, int count, bool live);
+__u32 swap_halves(__u32 * const *halves, int count);
 
 #endif /* BPFPMU_LIB_HALVES_H */

@@ -5,15 +5,10 @@
 
 #include <probe/plan.h>
 
-/* The instructions that ftrace keeps at the start of a kernel function. */
-#ifdef __aarch64__
-#define FTRACE_SITE_LENGTH	2
-#else
-#define FTRACE_SITE_LENGTH	1
-#endif
+#define KNOWN_KERNEL_FUNCTION	"bpf_fentry_test1"
 
 struct known {
-	void (*in_user_space)(void);	/* or NULL for bpf_fentry_test1() */
+	void (*in_user_space)(void);	/* or NULL for KNOWN_KERNEL_FUNCTION */
 	int instructions, branches;
 };
 
@@ -23,5 +18,11 @@ struct known {
  * has an entry of PROBE_STEPPED as well.
  */
 struct known known_user_function(enum probe_step step, int row, struct probe_file *file);
+
+/* Does a kernel function that begins with @code have a landing pad for indirect calls? */
+bool has_landing_pad(const __u8 *code);
+
+/* KNOWN_KERNEL_FUNCTION, from its code.  It has no instructions if @size bytes are too few. */
+struct known known_kernel_function(const __u8 *code, size_t size);
 
 #endif /* BPFPMU_LIB_KNOWN_H */

@@ -13,19 +13,20 @@ struct program_pair {
 
 /* Those that the sites need must be loaded.  Each gets its site's union cookie. */
 struct probe_programs {
-	struct program_pair trampoline, kernel;
+	struct program_pair trampoline, kprobe;
+	struct bpf_program *session;	/* if it is loaded, it stands for the pair of kprobes */
 };
 
 /* The links and programs behind some sites. */
 struct probes {
-	struct bpf_link **links;
-	int nr_links;
-	struct trampoline_link {
-		int row;
-		bool exit;
-		int prog, link;
-	} *trampolines;
-	int nr_trampolines;
+	struct probe_link {
+		enum method method;
+		int row;		/* with BY_TRAMPOLINE */
+		bool exit;		/* it sees only those */
+		int prog, fd;
+		struct bpf_link *link;	/* with BY_KPROBE, whose program is not its own */
+	} *links;
+	int count;
 };
 
 /* Fails, naming the function, if one cannot be probed. */
@@ -33,7 +34,10 @@ __checked struct error *attach_sites(struct probes *probes, const struct probe_p
 				     const struct site *sites, int count);
 void detach_sites(struct probes *probes);
 
-/* The entries, or the exits, that the kernel has skipped for @row's trampolines. */
+/* The entries, or the exits, that the kernel has skipped for @row's own trampolines. */
 __u64 skipped_in_row(const struct probes *probes, int row, bool exit);
+
+/* The same for all sites of another @method, of which the kernel keeps only the sum. */
+__u64 skipped_by_method(const struct probes *probes, enum method method, bool exit);
 
 #endif /* BPFPMU_LIB_PROBES_H */

@@ -27,15 +27,28 @@ int try_helper(enum bpf_func_id helper)
 	return ret > 0 ? 0 : ret ?: -EOPNOTSUPP;
 }
 
-static int try_empty_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load)
+/* @first is a load of 64 bits. */
+static int try_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load,
+		       struct bpf_insn first)
 {
 	const struct bpf_insn insns[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
+		first, { }, { .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
 	};
 	int fd = bpf_prog_load(type, NULL, "GPL", insns, ARRAY_SIZE(insns), load);
 
 	return fd < 0 ? fd : close(fd);
+}
+
+static int try_empty_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load)
+{
+	return try_program(type, load, (struct bpf_insn){ .code = BPF_LD | BPF_IMM | BPF_DW });
+}
+
+int try_variable(int btf_id)
+{
+	return try_program(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, (struct bpf_insn){
+		.code = BPF_LD | BPF_IMM | BPF_DW, .src_reg = BPF_PSEUDO_BTF_ID, .imm = btf_id,
+	});
 }
 
 int try_fexit(int btf_id, int module_fd)
@@ -67,23 +80,39 @@ void forbid_preemption(struct bpf_object *obj)
 	}
 }
 
-/* The mode in use is in parentheses.  Without debugfs, assume the worst that was built in. */
-static bool kernel_is_preemptible(void)
+/* The mode in use is in parentheses.  NULL without debugfs, or if there is no choice. */
+static const char *preemption_modes(void)
 {
 	const char *debugfs = debugfs__mountpoint();
-	char *modes = debugfs ? read_line("%s/sched/preempt", debugfs) : NULL;
+
+	return debugfs ? read_line("%s/sched/preempt", debugfs) : NULL;
+}
+
+static bool preempts(const char *modes)
+{
+	return strstr(modes, "(full)") || strstr(modes, "(lazy)");
+}
+
+static bool kernel_is_built_with(const char *word)
+{
 	struct utsname names;
 
-	if (modes)
-		return strstr(modes, "(full)") || strstr(modes, "(lazy)");
-
 	uname(&names);
-	return strstr(names.version, "PREEMPT");
+	return strstr(names.version, word);
 }
 
 bool programs_are_preempted(void)
 {
-	return try_no_preempt() && kernel_is_preemptible();
+	const char *modes = preemption_modes();
+
+	return try_no_preempt() && (modes ? preempts(modes) : kernel_is_built_with("PREEMPT"));
+}
+
+bool preemption_may_be_turned_off(void)
+{
+	const char *modes = preemption_modes();
+
+	return modes ? !preempts(modes) : kernel_is_built_with("PREEMPT_DYNAMIC");
 }
 
 /* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */

@@ -16,6 +16,9 @@ int try_helper(enum bpf_func_id helper);
 /* Does an fexit program for the function load?  Returns 0 or -errno.  See lib/btf.h. */
 int try_fexit(int btf_id, int module_fd);
 
+/* Can a program have the address of this variable of the kernel?  Returns 0 or -errno. */
+int try_variable(int btf_id);
+
 /* Does a program load with BPF_F_NO_PREEMPT?  Returns 0 or -errno. */
 int try_no_preempt(void);
 
@@ -27,6 +30,9 @@ void forbid_preemption(struct bpf_object *obj);
 
 /* Is this a kernel that preempts them, and cannot be told not to? */
 bool programs_are_preempted(void);
+
+/* Is this a kernel that can preempt, and may have been booted not to? */
+bool preemption_may_be_turned_off(void);
 
 /* Do both this build and bpf_get_branch_snapshot() know BPF_F_BRANCH_AT_PROBE? */
 bool kernel_has_at_probe(void);

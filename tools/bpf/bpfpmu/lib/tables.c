@@ -14,78 +14,104 @@
 /* So that a machine with many CPUs does not need them all in memory at once. */
 #define CHUNK	64U
 
-typedef void merge_fn(void *sum, const void *part);
-
-static void merge_row(void *to, const void *from)
+static void merge_row(struct row *sum, const struct row *part)
 {
-	const struct row *part = from;
-	struct row *sum = to;
-
 	sum->entered += part->entered;
 	sum->calls += part->calls;
 	sum->lost += part->lost;
 	sum->unmeasured += part->unmeasured;
+	sum->nested += part->nested;
 }
 
-static void merge_cell(void *to, const void *from)
+static void merge_cell(struct cell *sum, const struct cell *part)
 {
-	const struct cell *part = from;
-	struct cell *sum = to;
-
-	sum->counted += part->counted;
 	sum->sum += part->sum;
-	sum->total += part->total;
-	sum->self += part->self;
 	sum->max = MAX(sum->max, part->max);
 	sum->inverted_min = MAX(sum->inverted_min, part->inverted_min);
+	sum->children += part->children;
+	sum->recursion += part->recursion;
+	sum->uncounted += part->uncounted;
+	sum->clamped += part->clamped;
 }
 
-static void merge_hist(void *to, const void *from)
+static void merge_hist(struct hist *sum, const struct hist *part)
 {
-	const struct hist *part = from;
-	struct hist *sum = to;
-
 	for (int i = 0; i < HIST_BUCKETS; i++)
 		sum->buckets[i] += part->buckets[i];
 }
 
-/* Read and zero one half of a map, each element merged over the CPUs.  Can set @err. */
-static void *take_half(struct bpf_map *map, __u32 half, merge_fn *merge, struct error **err)
+static int events_in(const struct table_maps *maps)
 {
-	int copies = bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY ? possible_cpus() : 1;
-	__u32 size = bpf_map__value_size(map), length = bpf_map__max_entries(map) / 2;
-	void *sums = xalloc(length, size), *values = xalloc(CHUNK * copies, size);
-
-	for (__u32 done = 0, count; done < length && !*err; done += count) {
-		__u32 first = half * length + done, before = first - 1, after, keys[CHUNK];
-
-		count = MIN(CHUNK, length - done);
-		if (bpf_map_lookup_batch(bpf_map__fd(map), first ? &before : NULL, &after, keys,
-					 values, &count, NULL)) {
-			*err = failure("cannot read the results: %s", strerror(errno));
-			break;
-		}
-
-		for (__u32 i = 0; i < count * copies; i++)
-			merge(sums + (done + i / copies) * size, values + i * size);
-
-		memset(values, 0, count * copies * size);
-		if (bpf_map_update_batch(bpf_map__fd(map), keys, values, &count, NULL))
-			*err = failure("cannot clear the results: %s", strerror(errno));
-	}
-	free(values);
-	return sums;
+	return (bpf_map__value_size(maps->rows) - sizeof(struct row)) / sizeof(struct cell);
 }
 
-struct error *take_tables(struct tables *tables, const struct table_maps *maps, bool live)
+/* Read @count elements of an array, from @first on, and then zero them. */
+static struct error *take_elements(struct bpf_map *map, __u32 first, __u32 count, void *values,
+				   size_t size)
 {
-	__u32 half = swap_halves(&maps->half, 1, live);
+	__u32 before = first - 1, after, keys[CHUNK];
+	void *zeros = xalloc(count, size);
+	int ret;
+
+	ret = bpf_map_lookup_batch(bpf_map__fd(map), first ? &before : NULL, &after, keys, values,
+				   &count, NULL) ?:
+	      bpf_map_update_batch(bpf_map__fd(map), keys, zeros, &count, NULL);
+	free(zeros);
+	return ret ? failure("cannot read the results: %s", strerror(-ret)) : NULL;
+}
+
+static struct error *take_rows(struct tables *tables, const struct table_maps *maps, __u32 first,
+			       __u32 count)
+{
+	int cpus = possible_cpus(), nr_events = events_in(maps);
+	size_t size = bpf_map__value_size(maps->rows);
+	void *values = xalloc(MIN(CHUNK, count) * cpus, size);
 	struct error *err = NULL;
 
-	tables->rows = take_half(maps->rows, half, merge_row, &err);
-	tables->cells = take_half(maps->cells, half, merge_cell, &err);
-	tables->hists = maps->hists ? take_half(maps->hists, half, merge_hist, &err) : NULL;
+	*tables = (struct tables){
+		.rows = xalloc(count, sizeof(struct row)),
+		.cells = xalloc(count * nr_events, sizeof(struct cell)),
+	};
+	for (__u32 done = 0; done < count && !err; done += CHUNK) {
+		__u32 chunk = MIN(CHUNK, count - done);
+
+		err = take_elements(maps->rows, first + done, chunk, values, cpus * size);
+		for (__u32 i = 0; i < chunk * cpus; i++) {
+			const struct row *part = values + i * size;
+			__u32 row = done + i / cpus;
+
+			merge_row(&tables->rows[row], part);
+			for (int event = 0; event < nr_events; event++)
+				merge_cell(&tables->cells[row * nr_events + event],
+					   (const struct cell *)(part + 1) + event);
+		}
+	}
+	free(values);
 	return err;
+}
+
+struct error *take_tables(struct tables *tables, const struct table_maps *maps)
+{
+	__u32 first = *maps->first_row, count = bpf_map__max_entries(maps->rows) / 2;
+	__u32 nr_hists = maps->hists ? count * events_in(maps) : 0;
+	struct error *err;
+
+	*maps->first_row = count - first;
+	wait_for_programs();
+	err = take_rows(tables, maps, first, count);
+
+	if (nr_hists)
+		tables->hists = xalloc(nr_hists, sizeof(struct hist));
+	for (__u32 done = 0; done < nr_hists && !err; done += CHUNK)
+		err = take_elements(maps->hists, first * events_in(maps) + done,
+				    MIN(CHUNK, nr_hists - done), &tables->hists[done],
+				    sizeof(struct hist));
+	return err;
+}
+
+struct error *take_row(struct tables *tables, const struct table_maps *maps, int row)
+{
+	return take_rows(tables, maps, *maps->first_row + row, 1);
 }
 
 struct tables sum_rows(const struct tables *tables, const int *rows, int count, int nr_events)

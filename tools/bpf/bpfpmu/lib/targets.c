@@ -31,21 +31,44 @@ static void add_alias(struct function *function, const char *name)
 	function->aliases[function->nr_aliases++] = name;
 }
 
+/* The row of @name, which is the next if there is none yet. */
+static int row_named(struct targets *targets, const char *name)
+{
+	ENTRY *found, wanted = { (char *)name, (void *)(long)targets->nr_functions };
+
+	if (!targets->rows_by_name.size)
+		allocated(hcreate_r(2 * MAX_FUNCTIONS, &targets->rows_by_name) ? targets : NULL);
+	hsearch_r(wanted, ENTER, &found, &targets->rows_by_name);
+	return (long)found->data;
+}
+
+/* Where the number of the site at @sym's address is kept, plus one. */
+static int *site_at(const struct targets *targets, const struct ksym *sym)
+{
+	int count;
+	const struct ksym *all = ksyms(&count), *end;
+
+	return &targets->site_at[ksym_aliases(sym, &end) - all];
+}
+
+const struct site *find_site(const struct targets *targets, const struct ksym *sym)
+{
+	int number = targets->site_at ? *site_at(targets, sym) : 0;
+
+	return number ? &targets->sites[number - 1] : NULL;
+}
+
 struct error *add_site(struct targets *targets, struct site site, const char *name, bool from_glob)
 {
-	const struct site *old = targets->sites, *end = old + targets->nr_sites;
+	const struct site *old = find_site(targets, site.sym);
 	struct function *function;
+	int nr_symbols;
 
-	while (old < end && old->sym->start != site.sym->start)
-		old++;
 	/* A system call has three names, and a glob is to show one. */
-	if (old < end && from_glob)
+	if (old && from_glob)
 		return NULL;
 
-	for (site.row = 0; site.row < targets->nr_functions; site.row++) {
-		if (!strcmp(targets->functions[site.row].name, name))
-			break;
-	}
+	site.row = row_named(targets, name);
 	if (site.row == MAX_FUNCTIONS)
 		return failure("that is more than the limit of %d functions in the kernel\n%s",
 			       MAX_FUNCTIONS, "Narrow the globs.");
@@ -54,7 +77,7 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 
 	function = &targets->functions[site.row];
 	function->from_glob &= from_glob;
-	if (old < end) {
+	if (old) {
 		if (add_row(function, old->row)) {
 			add_alias(function, targets->functions[old->row].name);
 			add_alias(&targets->functions[old->row], name);
@@ -66,6 +89,9 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 	site.number = targets->nr_sites;
 	targets->sites = grow(targets->sites, targets->nr_sites, sizeof(site));
 	targets->sites[targets->nr_sites++] = site;
+	ksyms(&nr_symbols);
+	targets->site_at = targets->site_at ?: xalloc(nr_symbols, sizeof(int));
+	*site_at(targets, site.sym) = targets->nr_sites;
 	return NULL;
 }
 

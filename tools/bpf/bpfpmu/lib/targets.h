@@ -3,6 +3,8 @@
 #ifndef BPFPMU_LIB_TARGETS_H
 #define BPFPMU_LIB_TARGETS_H
 
+#include <search.h>
+
 #include <probe/plan.h>
 
 #include "lib/btf.h"
@@ -12,6 +14,7 @@
 /* How a kernel function is probed.  Each way has a cost of its own. */
 enum method {
 	BY_TRAMPOLINE,
+	BY_MULTI,		/* a trampoline too, but many share their programs */
 	BY_KPROBE,
 	NR_METHODS
 };
@@ -23,7 +26,7 @@ struct site {
 	bool part;			/* a call of it from its row goes on with that call */
 	enum method method;
 	const struct ksym *sym;
-	struct btf_function btf;	/* with BY_TRAMPOLINE */
+	struct btf_function btf;	/* unless it is BY_KPROBE */
 };
 
 /* What a name means: the calls of some rows, which other names can mean too. */
@@ -44,11 +47,18 @@ struct targets {
 	struct site *sites;
 	int nr_sites;
 	struct probe_plan plan;		/* for those in user space */
+
+	/* These are private. */
+	struct hsearch_data rows_by_name;
+	int *site_at;
 };
 
 /* Fails unless each word names something.  @vmlinux is as for open_vmlinux(). */
 __checked struct error *find_targets(struct targets *targets, char **words, int nr_words,
 				     const struct scope *scope, const char *vmlinux);
+
+/* The site at @sym's address, or NULL. */
+const struct site *find_site(const struct targets *targets, const struct ksym *sym);
 
 /* Whether the kernel's function @name is inlined, or just unknown. */
 __checked struct error *explain_unknown(const char *name, const char *vmlinux);

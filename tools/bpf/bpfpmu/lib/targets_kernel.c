@@ -14,22 +14,25 @@
 #include "lib/ftrace.h"
 #include "lib/hazards.h"
 #include "lib/inlines.h"
+#include "lib/known.h"
+#include "lib/multi.h"
 #include "lib/programs.h"
 #include "lib/source.h"
 #include "lib/targets.h"
 #include "lib/targets_kernel.h"
 
-/* A trampoline is slow to attach, but it alone never loses a return. */
+/* A trampoline with programs of its own is slow to attach, but says which calls it skips. */
 #define MAX_TRAMPOLINES	16
 
 #define MAX_NAMED	24
 #define LINE_WIDTH	76
 
-enum obstacle { NO_OBSTACLE, UNSAFE, NO_RETURN, UNTRACEABLE, NR_OBSTACLES };
+enum obstacle { NO_OBSTACLE, UNSAFE, NO_RETURN, KNOWN, UNTRACEABLE, NR_OBSTACLES };
 
 static const char * const reasons[NR_OBSTACLES] = {
 	[UNSAFE] = "a probe there can crash the kernel",
 	[NO_RETURN] = "a call never returns",
+	[KNOWN] = "every run of bpfpmu calibrates its probes there",
 	[UNTRACEABLE] = "the kernel does not allow a probe there",
 };
 
@@ -173,6 +176,8 @@ static struct error *add_matches(struct targets *targets, const char *pattern, b
 	     match++) {
 		const struct ksym *sym = match->sym;
 
+		if (glob && !strcmp(sym->name, KNOWN_KERNEL_FUNCTION))
+			match->obstacle = KNOWN;
 		if (!match->obstacle && ask_ftrace && !takes_a_kprobe(sym))
 			match->obstacle = UNTRACEABLE;
 		if (match->obstacle)
@@ -276,36 +281,51 @@ static void report_inlining(const struct targets *targets, bool few)
 }
 
 /* BTF goes by name, and knows nothing of the arguments of a copy. */
-static bool takes_a_trampoline(const struct targets *targets, struct site *site)
+static bool takes_a_trampoline(struct site *site)
 {
 	int namesakes;
 
-	/* The probes of one call must be of one kind. */
-	for (int i = 0; i < targets->nr_sites; i++) {
-		if (&targets->sites[i] != site && targets->sites[i].row == site->row)
-			return false;
-	}
-
 	ksym_named(site->sym->name, &namesakes);
-	return namesakes == 1 && find_btf_function(site->sym, &site->btf) &&
-	       !try_fexit(site->btf.id, site->btf.module_fd);
+	if (namesakes != 1 || !find_btf_function(site->sym, &site->btf))
+		return false;
+
+	ksym_named(site->btf.name, &namesakes);
+	return namesakes == 1;
+}
+
+/* A kprobe looks at the bytes before it, which takes longer if they are in another page. */
+static bool starts_a_page(const struct site *site)
+{
+	return !(site->sym->start % PROBE_PAGE);
 }
 
 struct error *choose_kernel_methods(struct targets *targets)
 {
 	struct site *end = targets->sites + targets->nr_sites;
-	bool few = targets->nr_sites <= MAX_TRAMPOLINES;
+	int *sites_in_row = xalloc(targets->nr_functions, sizeof(int));
+	bool few = targets->nr_sites <= MAX_TRAMPOLINES, multi = !few && has_multi_links();
 	struct error *err;
 
+	for (struct site *site = targets->sites; site < end; site++)
+		sites_in_row[site->row]++;
+
 	for (struct site *site = targets->sites; site < end; site++) {
-		if (few && takes_a_trampoline(targets, site)) {
+		/* The probes of one call must be of one kind. */
+		bool alone = sites_in_row[site->row] == 1;
+
+		if (alone && !multi && (few || starts_a_page(site)) && takes_a_trampoline(site) &&
+		    !try_fexit(site->btf.id, site->btf.module_fd)) {
 			site->method = BY_TRAMPOLINE;
 			continue;
 		}
+
 		err = ftrace_load();
 		if (err || !takes_a_kprobe(site->sym))
 			return err ?: cannot_probe(site->sym->name, UNTRACEABLE);
+		if (alone && multi && takes_a_trampoline(site))
+			site->method = BY_MULTI;
 	}
+	free(sites_in_row);
 
 	report_inlining(targets, few);
 	return NULL;

@@ -359,7 +359,7 @@ static void drain_tasks(const struct follower *follower, struct stat_rows *rows)
 void drain_followers(struct stat_rows *rows)
 {
 	if (stat_options.split)
-		swap_halves(halves, nr_followers, true);
+		swap_halves(halves, nr_followers);
 	for (struct follower *follower = followers; follower->skel; follower++) {
 		drain_sums(follower, rows);
 		if (stat_options.split)

@@ -1,0 +1,221 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# bpfpmu func: each figure is right or marked, whatever else goes on.
+# shellcheck disable=SC2016,SC2317 # the guest and jq expand their own
+. "$(dirname "$0")/../lib/tool.sh"
+
+build_module release
+build_module debug
+
+# The rest of these make more than 16 functions, which are probed in another way.
+export MANY='__x64_sys_sched_* __x64_sys_get*id'
+
+# measure NAME ARGUMENT...: leaves NAME.json and NAME.err.
+measure() {
+	bpfpmu func -e instructions --json -o "$1.json" "${@:2}" 2>"$1.err" ||
+		{ cat "$1.err"; return 1; }
+}
+
+# inside FUNCTION: run it in a guest that has the module.
+inside() {
+	with_module "set -f; MANY='$MANY'; $(script_of "$1" measure)"
+}
+
+# least FILE FUNCTION=INSTRUCTIONS...
+least() {
+	local pair
+
+	for pair in "${@:2}"; do
+		holds "$1" "f(\"${pair%=*}\").events.instructions.min == ${pair#*=}"
+	done
+}
+
+umask_length() (
+	use_kernel "${KERNEL:-release}"
+	length __x64_sys_umask "$(kernel_dir "$(kernel_name)")/vmlinux"
+)
+
+outer_length() {
+	echo $(($(length subject_outer) + 2 * $(length subject_leaf) + $(length subject_six)))
+}
+
+inside_together() {
+	local name
+
+	for name in subject_leaf subject_six __x64_sys_umask; do
+		measure $name $name -- bash -c 'scenario outer 20; ./subject umasks 20' &
+	done
+	wait
+
+	# The first is over only when the others have run their calls.
+	measure first subject_leaf -- bash -c 'touch /run/ready
+		until [ -e /run/done ]; do scenario leaf 1; sleep 0.2; done' &
+	until [ -e /run/ready ]; do sleep 0.1; done
+	bpfpmu func -e instructions,instructions:u -x, -o second.csv subject_leaf -- \
+		bash -c 'scenario leaf 5; sleep 0.3'
+	bpfpmu func -e instructions -o third.txt subject_outer -- bash -c 'scenario outer 5' 2>third.err
+	touch /run/done
+	wait
+}
+
+test_sessions_that_run_together() {
+	inside inside_together
+
+	least subject_leaf.json "subject_leaf=$(length subject_leaf)"
+	least subject_six.json "subject_six=$(length subject_six)"
+	least __x64_sys_umask.json "__x64_sys_umask=$(umask_length)"
+
+	holds first.json '.[0].events.instructions.marks == ["shared"]'
+	has "$(<second.csv)" '^"subject_leaf",5,0,"instructions",.*,100.00,,,"","shared",0,""$'
+	has "$(<second.csv)" '^"subject_leaf",5,0,"instructions:u",0,0,0.0,0,0,100.00,,$'
+	has "$(<third.txt)" '^  instructions .* \[beside\]$'
+	has "$(<third.err)" '\[beside\]: another tracer'
+}
+
+# shellcheck disable=SC2086 # it is a list
+inside_lengths() {
+	local all=(subject_{leaf,six,outer,direct,rest}) run=(-- bash -c 'scenario outer 20; scenario rest 20')
+
+	measure few "${all[@]}" "${run[@]}"
+	measure many "${all[@]}" $MANY "${run[@]}"
+	measure locks '*lock*' __x64_sys_umask -- ./subject umasks 20
+}
+
+# The debug kernel has frame pointers, and lockdep's cost is not constant.
+lengths() {
+	local name
+
+	inside inside_lengths
+	for name in few many; do
+		least $name.json subject_{"leaf=$(length subject_leaf)","six=$(length subject_six)"} \
+			subject_{"outer=$(outer_length)","direct=$(length subject_direct)"} \
+			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))"
+		holds $name.json "f(\"subject_leaf\").events.instructions.marks == $1"
+	done
+	least locks.json "__x64_sys_umask=$(umask_length)"
+	holds locks.json 'length > 500'
+}
+
+test_exact_lengths_alone_and_in_large_globs() {
+	lengths '[]'
+}
+
+test_exact_lengths_with_frame_pointers() {
+	KERNEL=debug lengths '["rough"]'
+}
+
+inside_callees() {
+	local open=(__x64_sys_openat -- ./subject opens 30)
+
+	measure alone "${open[@]}"
+	measure some do_sys_openat2 path_openat link_path_walk lookup_fast inode_permission \
+		'step_into*' generic_permission "${open[@]}"
+	measure all '*path*' '*lookup*' '*permission*' 'dput' '*walk*' 'security_*' "${open[@]}"
+}
+
+test_traced_callees_add_nothing() {
+	local alone name
+
+	inside inside_callees
+	alone=$(jq .events.instructions.min alone.json)
+	holds all.json 'length > 349 and (map(.calls) | add) > 3000'
+	for name in some all; do
+		holds $name.json "f(\"__x64_sys_openat\").events.instructions.min |
+			near($alone; $alone / 100)"
+	done
+}
+
+# shellcheck disable=SC2086 # it is a list
+inside_pending() {
+	local all=(subject_{leaf,six,outer})
+
+	measure few "${all[@]}" -- bash -c 'scenario pending 20'
+	measure many "${all[@]}" $MANY -- bash -c 'scenario pending 20'
+	measure atomic "${all[@]}" -- bash -c 'scenario atomic 20'
+}
+
+test_a_pending_reschedule_adds_nothing() {
+	local name
+
+	inside inside_pending
+	for name in few many atomic; do
+		least $name.json "subject_leaf=$(length subject_leaf)" "subject_outer=$(outer_length)"
+	done
+}
+
+# An interrupt is thousands, so of several runs the least total is the one to look at.
+inside_recursion() {
+	measure kernel subject_recurse -- bash -c 'for i in {1..20}; do scenario recurse 60; done'
+	measure around subject_around subject_within -- bash -c 'scenario around 50'
+	bpfpmu func --json -o user.json -e instructions:u ./subject:descend -- ./subject descend 3000
+}
+
+test_recursion_of_any_depth() {
+	inside inside_recursion
+
+	holds kernel.json '.[0] | .calls == 1200 and .lost == 0 and (.events.instructions |
+		.percent_counted == 100 and .min < 30 and .total == .self)'
+	holds around.json 'f("subject_around") as $top | $top.calls == 2 and
+		($top.events.instructions | .total == .max) and
+		(map(.events.instructions.self) | add) == ($top | n("instructions"))'
+	holds user.json '.[0] | .calls == 3000 and .unmeasured == 0 and (.events."instructions:u" |
+		.total == 30000 and .self == 30000 and .min == 10 and .mean == 15005)'
+}
+
+# Two events that count the same differ only by an interrupt that came between their reads.
+test_a_calls_events_are_of_one_interval() {
+	guest 'bpfpmu func --json -o twice.json -e branches,instructions:k,instructions \
+		__x64_sys_umask -- ./subject umasks 200000'
+
+	holds twice.json '.[0] | .calls == 200000 and .events.instructions.max > 1000 and
+		n("instructions") == n("instructions:k")'
+}
+
+inside_nops() {
+	bpfpmu func --json -o user.json -e instructions:u './subject:after_nop*' -- ./subject nops 20
+	bpfpmu func --json -o default.json './subject:after_nop*' -- ./subject nops 20
+}
+
+# Whether the kernel steps over a nop, emulates it or rewrites it depends on its version.
+test_functions_that_start_with_a_long_nop() {
+	KERNEL=debug guest "$(script_of inside_nops)"
+
+	holds user.json 'length == 2 and
+		all(.events."instructions:u" | .min == 50 and .max == 50 and .marks == [])'
+	holds default.json 'all(.events.instructions | .total > 0 and (.marks | index("rough")))'
+}
+
+inside_marks() {
+	local short=(-e 'cpu-clock,instructions' __x64_sys_umask -- ./subject umasks 5000)
+
+	bpfpmu func --json -o short.json "${short[@]}"
+	bpfpmu func -o short.txt "${short[@]}" 2>short.err
+	bpfpmu func -x, -o short.csv "${short[@]}"
+	bpfpmu func --json -o long.json -e cpu-clock __x64_sys_openat -- ./subject opens 30
+}
+
+# Here time goes by the host, so the probes' share of it is never twice the same.
+test_noise_and_clamps_are_marked() {
+	guest "$(script_of inside_marks)"
+
+	holds short.json '.[0].events | (.instructions | .spread == 0 and .marks == []) and
+		(."cpu-clock" | .unit == "msec" and .scale == 1e-6 and .spread > 0 and
+		 (.mean < .spread) == (.marks | any(. == "noisy")) and
+		 (.clamped > 0) == (.marks | any(. == "clamped")) and (.clamped == 0 or .min == 0))'
+	holds long.json '.[0].events."cpu-clock".marks == []'
+	has "$(<short.txt)" '^  cpu-clock .* 0\.[0-9]{6} msec  \+- 0\.[0-9]{6}'
+	has "$(<short.csv)" '"cpu-clock",.*,100.00,,,"","[a-z ]*",0\.[0-9]{6},"msec"$'
+}
+
+inside_blocked() {
+	# shellcheck disable=SC2086 # it is a list
+	measure many __x64_sys_read ksys_read $MANY -- ./subject readers 200
+}
+
+test_200_threads_blocked_in_one_of_many_functions() {
+	inside inside_blocked
+	holds many.json 'length > 16 and ([f("__x64_sys_read", "ksys_read")] |
+		all(.calls == 200 and .lost == 0 and .incomplete == []))'
+}
+
+check_all

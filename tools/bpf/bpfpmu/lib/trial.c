@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Measuring calls of a known function.  See trial.h. */
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <bpf/bpf.h>
+
+#include "lib/resched.h"
+#include "lib/trial.h"
+
+#define RUNS		64
+#define PENDING_RUNS	16
+
+/* One cpu_set_t has room for only 1,024 CPUs. */
+#define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
+
+/* For each event, the calls that had it. */
+struct samples {
+	__s64 inside[RUNS], around[RUNS];
+	int count;
+};
+
+static struct error *run_program(struct bpf_program *prog)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, opts);
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(prog), &opts))
+		return failure("cannot calibrate the probes: %s\nUse --raw.", strerror(errno));
+	return NULL;
+}
+
+struct error *read_kernel_code(const struct meter *meter, __u64 address)
+{
+	meter->known->address = address;
+	return run_program(meter->read_code);
+}
+
+static struct error *call_known(const struct meter *meter, const struct known *known)
+{
+	struct error *err = run_program(meter->around.entry);
+
+	if (known->in_user_space)
+		known->in_user_space();
+	else
+		err = err ?: run_program(meter->trigger);
+	return err ?: run_program(meter->around.exit);
+}
+
+static bool was_pending(const struct known_run *run)
+{
+	return !((run->preempt_counts[ON_ENTRY] | run->preempt_counts[ON_EXIT]) & NO_RESCHED);
+}
+
+static struct error *take_sample(const struct meter *meter, const struct known *known, bool pending,
+				 struct samples *samples, struct trials *trials)
+{
+	int row = meter->set->nr_rows - EXTRA_ROWS;
+	struct tables inside = {}, around = {};
+	struct known_run *run = meter->known;
+	struct error *err;
+
+	run->preempt_counts[ON_ENTRY] = NO_RESCHED;
+	err = call_known(meter, known) ?: take_row(&inside, &meter->tables, row) ?:
+	      take_row(&around, &meter->tables, row + 1);
+
+	if (!err && (!pending || was_pending(run))) {
+		memcpy(trials->preempt_counts, run->preempt_counts, sizeof(run->preempt_counts));
+		for (__u32 i = 0; i < meter->set->nr_events; i++) {
+			if (!calls_counted(around.rows, &around.cells[i]))
+				continue;
+			samples[i].inside[samples[i].count] = inside.cells[i].sum;
+			samples[i].around[samples[i].count++] = around.cells[i].sum;
+		}
+	}
+	free_tables(&inside);
+	free_tables(&around);
+	return err;
+}
+
+static int by_value(const void *left, const void *right)
+{
+	const __s64 *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static struct trials_of_event summarize(struct samples *samples)
+{
+	qsort(samples->inside, samples->count, sizeof(__s64), by_value);
+	qsort(samples->around, samples->count, sizeof(__s64), by_value);
+	return (struct trials_of_event){
+		.counted = true, .inside = samples->inside[0], .around = samples->around[0],
+		.spread = samples->inside[samples->count * 9 / 10] - samples->inside[0],
+	};
+}
+
+/* @all is set if this CPU counts every event. */
+static struct error *run_on_this_cpu(const struct meter *meter, const struct known *known,
+				     bool pending, struct trials *trials, bool *all)
+{
+	struct samples samples[MAX_EVENTS] = {};
+	struct error *err = NULL;
+	pthread_t contender;
+
+	meter->known->signal = pending ? start_contender(&contender) : 0;
+	for (int i = 0; i < (pending ? PENDING_RUNS : RUNS) && !err; i++)
+		err = take_sample(meter, known, pending, samples, trials);
+	if (meter->known->signal)
+		end_contender(contender);
+	meter->known->signal = 0;
+
+	*all = true;
+	for (__u32 i = 0; i < meter->set->nr_events; i++)
+		*all &= !!samples[i].count;
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		if (*all || (samples[i].count && !trials->of[i].counted))
+			trials->of[i] = summarize(&samples[i]);
+	}
+	return err;
+}
+
+/*
+ * An event is not counted everywhere on a hybrid CPU, or where it lost its counter.
+ * A read that fails takes another path, so a CPU that counts them all is the best.
+ */
+struct error *run_trials(const struct meter *meter, const struct known *known, bool pending,
+			 struct trials *trials)
+{
+	cpu_set_t allowed[MAX_CPU_SETS], one[MAX_CPU_SETS];
+	struct error *err = NULL;
+	bool all = false;
+
+	*trials = (struct trials){};
+	if (sched_getaffinity(0, sizeof(allowed), allowed))
+		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
+
+	/* A kernel that preempts gives no call with a reschedule pending, on any CPU. */
+	for (int cpu = 0, left = pending ? 2 : INT_MAX; cpu < possible_cpus() && left; cpu++) {
+		CPU_ZERO_S(sizeof(one), one);
+		CPU_SET_S(cpu, sizeof(one), one);
+		if (sched_setaffinity(0, sizeof(one), one))
+			continue;
+
+		err = run_on_this_cpu(meter, known, pending, trials, &all);
+		left = err || all ? 0 : left - 1;
+	}
+	sched_setaffinity(0, sizeof(allowed), allowed);
+	return err;
+}
