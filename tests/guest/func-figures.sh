@@ -110,7 +110,7 @@ inside_callees() {
 	measure alone "${open[@]}"
 	measure some do_sys_openat2 path_openat link_path_walk lookup_fast inode_permission \
 		'step_into*' generic_permission "${open[@]}"
-	measure all '*path*' '*lookup*' '*permission*' 'dput' '*walk*' 'security_*' "${open[@]}"
+	measure all '*path*' '*lookup*' '*permission*' dput '*walk*' '*dentry*' 'd_*' "${open[@]}"
 }
 
 test_traced_callees_add_nothing() {
