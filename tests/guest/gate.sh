@@ -56,25 +56,50 @@ test_no_sample_is_outside_a_region_whose_end_is_skipped() {
 	skipped_ends
 }
 
-# A write to /dev/null is about 100 instructions.  The period is a prime.
-test_a_short_system_call_is_profiled_without_its_probes() {
-	local all='-e instructions -c 10007' region='^(ksys_write|vfs_write|write_null|rw_verify_area)$'
-	local due seen kept probes total
+# count_of NAME REGEX: the samples in those of the kernel's functions.
+count_of() {
+	functions "$1" --kallsyms kallsyms | { grep -cE "^($2)$" || true; }
+}
 
-	APPEND=mitigations=off guest "$(record plain "$all -- ./regions short_calls")
-		$(record function "$all --gate ksys_write -- ./regions short_calls")
+# A write to /dev/null is about 200 instructions.  Whatever else is sampled counts as a probe's,
+# though some of it is interrupts.
+test_a_short_system_call_is_profiled_without_its_probes() {
+	local event='-e instructions -c 10007' name due kept total others
+	local region='ksys_write|vfs_write|write_null|rw_verify_area|fdget_pos'
+	local entry='do_syscall_64|x64_sys_call|__x64_sys_write|syscall_.*'
+
+	APPEND=mitigations=off guest "$(record plain "$event -- ./regions short_calls")
+		$(record function "$event --gate ksys_write -- ./regions short_calls")
+		$(record tracepoints "$event --gate-begin syscalls:sys_enter_write \
+			--gate-end syscalls:sys_exit_write -- ./regions short_calls")
 		cp /proc/kallsyms ."
 
-	due=$(functions plain --kallsyms kallsyms | grep -cE "$region")
-	((due > 1000))
-	seen=$(functions function --kallsyms kallsyms)
-	kept=$(grep -cE "$region" <<<"$seen")
-	total=$(wc -l <<<"$seen")
-	probes=$(grep -cvE "$region|^(fdget_pos|__fget_light|security_file_permission)$" <<<"$seen" || true)
-	sort <<<"$seen" | uniq -c | sort -nr
-	echo "$kept of $due samples are kept, and $probes of $total are elsewhere"
-	((kept * 100 >= due * 90 && kept * 100 <= due * 110))
-	((probes * 100 <= total * 10))
+	due=$(count_of plain "$region")
+	((due > 2000))
+	for name in function tracepoints; do
+		kept=$(count_of $name "$region")
+		total=$(count_of $name '.*')
+		others=$((total - kept - $(count_of $name "$entry")))
+		awk '{ print $2 }' $name.samples | sort | uniq -c | sort -nr | sed -n 1,15p
+		echo "$name: $kept samples of $due are kept, and $others of $total are not the call's"
+		((kept * 100 >= due * 90 && kept * 100 <= due * 110))
+		((others * 100 <= total * 10))
+	done
+}
+
+# A probe that did nothing would add less than the floor.
+test_what_a_region_costs() {
+	local plain gated plain_msrs gated_msrs
+
+	APPEND=mitigations=off guest "./regions cost >plain
+		$(record cost '-e cycles -c 1000000000 --gate __do_sys_getppid -- ./regions cost >gated')"
+
+	read -r plain plain_msrs <plain
+	read -r gated gated_msrs <gated
+	echo "$((gated - plain)) instructions and $((gated_msrs - plain_msrs)) MSR accesses"
+	has "$(<cost.err)" 'Gate saw 400 regions \(0 unbalanced, 0 missed\)'
+	((gated - plain >= 400 && gated - plain <= 600))
+	same "$gated_msrs" "$plain_msrs"
 }
 
 slow_test_a_kernel_function_and_tracepoints() {

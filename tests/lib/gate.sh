@@ -75,13 +75,14 @@ stays_inside() {
 	has "$(<"$1.script")" 'The gate missed [1-9][0-9]* hits'
 }
 
-# The ends that any kernel skips.  The compiler has renamed do_sigtimedwait, so it takes kprobes.
+# The ends that any kernel skips.  The compiler has renamed $waits, so it takes a kretprobe.
 skipped_ends() {
-	APPEND=preempt=full guest "$(record bpf "$EVENT --gate-begin syscalls:sys_enter_clock_nanosleep \
-			--gate-end hrtimer_nanosleep%return -- ./regions beside_bpf")
-		$(record waiters "$EVENT --gate do_sigtimedwait -- ./regions waiters")
-		$(record pair "$EVENT --gate-begin do_sigtimedwait --gate-end do_sigtimedwait%return \
-			-- ./regions waiters")"
+	local waits=poll_schedule_timeout sleeps=syscalls:sys_enter_clock_nanosleep
+
+	APPEND=preempt=full guest "$(record waiters "$EVENT --gate $waits -- ./regions waiters")
+		$(record pair "$EVENT --gate-begin $waits --gate-end $waits%return -- ./regions waiters")
+		$(record bpf "$EVENT --gate-begin $sleeps --gate-end hrtimer_nanosleep%return -- \
+			./regions beside_bpf")"
 
 	stays_inside bpf
 	stays_inside waiters

@@ -7,6 +7,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -430,11 +431,8 @@ static void beside_bpf(void)
 
 static void wait_a_while(void)
 {
-	sigset_t none;
-
-	sigemptyset(&none);
 	meet();
-	sigtimedwait(&none, NULL, &(struct timespec){ .tv_sec = 1 });
+	poll(NULL, 0, 1000);
 	outside();
 }
 
