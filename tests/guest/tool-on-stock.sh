@@ -24,8 +24,13 @@ test_three_exits() {
 	three_exits alone.json
 }
 
+# The newest base's kprobes lose nothing, so it gets those.
 test_calls_that_preemption_hides_are_lost_and_explained() {
 	preempted_probes
+	if [ "$BASE" = "$NEWEST" ]; then
+		holds preempted.json ".[0] | .calls == $(<made) and .lost == 0"
+		return
+	fi
 	holds preempted.json ".[0] | .lost > 0 and .calls + .lost == $(<made) and .unfinished == 0"
 	has "$(<preempted.err)" 'while another task is preempted'
 }

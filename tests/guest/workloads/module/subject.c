@@ -57,6 +57,13 @@ static __subject void subject_family(void)
 	nops(30);
 }
 
+static __subject void subject_reader(void)
+{
+	rcu_read_lock();
+	subject_outer();
+	rcu_read_unlock();
+}
+
 static __subject void subject_rest(void)
 {
 	subject_direct();
@@ -170,6 +177,7 @@ module_param_cb(recurse, &ops, NULL, 0200);
 module_param_cb(around, &ops, NULL, 0200);
 module_param_cb(pending, &ops, NULL, 0200);
 module_param_cb(atomic, &ops, NULL, 0200);
+module_param_cb(reader, &ops, subject_reader, 0200);
 module_param_cb(rest, &ops, subject_rest, 0200);
 module_param_cb(leaf, &ops, subject_leaf, 0200);
 module_param_cb(outer, &ops, subject_outer, 0200);

@@ -52,10 +52,12 @@ enum end { ON_ENTRY, ON_EXIT, NR_ENDS };
  */
 struct site_cost {
 	struct overhead {
-		__s64 usual[MAX_EVENTS];
 		/* With this preemption count in the program, its way out tries to reschedule. */
 		__u64 pending_count;
-		__s64 pending[MAX_EVENTS];
+		/* With more than this in the program, the function is in an RCU section. */
+		__u64 rcu_nesting;
+		/* By whether it is, and by whether a reschedule is pending. */
+		__s64 events[2][2][MAX_EVENTS];
 	} at[NR_ENDS];
 };
 
@@ -69,7 +71,9 @@ struct known_run {
 	__u64 address;
 	__u8 code[64];		/* what read_code found there */
 	__u32 signal;		/* for the entry program to send, or 0 */
-	__u32 preempt_counts[NR_ENDS];
+	struct probe_context {
+		__u32 preempt_count, rcu_nesting;
+	} contexts[NR_ENDS];	/* of the last call */
 };
 
 /* A call that is under way.  A map can leave off the events that are not in use. */

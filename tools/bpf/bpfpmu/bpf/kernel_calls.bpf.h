@@ -8,11 +8,16 @@
  * measured and taken out.  What lies outside the reads is the same for every call, and is
  * calibrated: see struct site_cost.  So nothing that varies may come before r0 or r2, or
  * after r1 or r3.  The outermost call needs neither r0 nor r3.
+ *
+ * The kernel's own way in and out does vary with two things, which each have a calibration: an
+ * unlock does less inside an RCU section, and more while a reschedule is pending.
  */
 #ifndef BPFPMU_BPF_KERNEL_CALLS_BPF_H
 #define BPFPMU_BPF_KERNEL_CALLS_BPF_H
 
 #include "bpf/stack.bpf.h"
+
+#include <bpf/bpf_core_read.h>
 
 /* No other stack is this close above a frame. */
 #define SAME_STACK	4096
@@ -26,6 +31,10 @@
 
 struct pt_regs___func {
 	unsigned long sp;
+} __attribute__((preserve_access_index));
+
+struct task_struct___func {
+	int rcu_read_lock_nesting;
 } __attribute__((preserve_access_index));
 
 /* By the number of a site. */
@@ -58,6 +67,13 @@ static __always_inline __u32 preempt_count(void)
 	return *(__u32 *)(bpf_this_cpu_ptr((void *)PREEMPT_VARIABLE) + set.preempt_count_offset);
 }
 
+static __always_inline __u32 rcu_nesting(void)
+{
+	struct task_struct___func *task = (void *)bpf_get_current_task_btf();
+
+	return bpf_core_field_exists(task->rcu_read_lock_nesting) ? task->rcu_read_lock_nesting : 0;
+}
+
 /* This is r1 or r3. */
 static __always_inline void take_probe_out(struct state *state, __u32 site, enum end end)
 {
@@ -67,22 +83,27 @@ static __always_inline void take_probe_out(struct state *state, __u32 site, enum
 	if (!cost)
 		return;
 
-	overhead = cost->at[end].usual;
-	if (set.reads_preempt_count && preempt_count() == cost->at[end].pending_count)
-		overhead = cost->at[end].pending;
+	overhead = cost->at[end].events[0][0];
+	if (__builtin_expect(rcu_nesting() > cost->at[end].rcu_nesting, 0))
+		overhead = cost->at[end].events[1][0];
+	if (set.reads_preempt_count &&
+	    __builtin_expect(preempt_count() == cost->at[end].pending_count, 0))
+		overhead += MAX_EVENTS;
 	rewind_clock(&state->clock, overhead);
 }
 
-/* For calibration: a reschedule is to be pending, and the thread that the signal wakes asks. */
-static __always_inline void ask_for_reschedule(void)
+/* For calibration.  If it asks for a signal, the thread that this wakes wants the CPU. */
+static __always_inline void report_context(enum end end)
 {
-	if (!set.reads_preempt_count || !known.signal)
-		return;
+	if (set.reads_preempt_count && end == ON_ENTRY && known.signal) {
+		bpf_send_signal(known.signal);
+		for (int i = 0; i < SIGNAL_DELAY; i++)
+			bpf_ktime_get_ns();
+	}
 
-	bpf_send_signal(known.signal);
-	for (int i = 0; i < SIGNAL_DELAY; i++)
-		bpf_ktime_get_ns();
-	known.preempt_counts[ON_ENTRY] = preempt_count();
+	known.contexts[end].rcu_nesting = rcu_nesting();
+	if (set.reads_preempt_count)
+		known.contexts[end].preempt_count = preempt_count();
 }
 
 static __always_inline void count_lost_call(__u32 row)
@@ -102,7 +123,7 @@ static __always_inline bool is_wanted(struct state *state, union cookie cookie, 
 		return true;
 
 	if (cookie.row == set.nr_rows - EXTRA_ROWS && state->depth) {
-		ask_for_reschedule();
+		report_context(ON_ENTRY);
 		return true;
 	}
 	if (interest_in_task(state, &no_memory) == WANTED)
@@ -274,8 +295,8 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 	if (!state->depth || set.raw)
 		return;
 
-	if (set.reads_preempt_count && cookie.row == set.nr_rows - EXTRA_ROWS)
-		known.preempt_counts[ON_EXIT] = preempt_count();
+	if (cookie.row == set.nr_rows - EXTRA_ROWS)
+		report_context(ON_EXIT);
 	take_probe_out(state, cookie.site, ON_EXIT);
 }
 
@@ -352,6 +373,14 @@ int around_exit(void *ctx)
 SEC("?fentry/bpf_fentry_test1")
 int trigger(void *ctx)
 {
+	return 0;
+}
+
+/* A test run is an RCU section. */
+SEC("?raw_tp")
+int trigger_in_rcu(void *ctx)
+{
+	bpf_get_numa_node_id();
 	return 0;
 }
 

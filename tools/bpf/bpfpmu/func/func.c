@@ -60,11 +60,14 @@ static void name_aliases(const struct function *function)
 		       names);
 }
 
-/* Our own probes on the known function would be calibrated too. */
+/* Our own probes on a known function would be calibrated too. */
 static bool can_calibrate_attached(void)
 {
-	return !func.targets.nr_sites ||
-	       !find_site(&func.targets, ksym_named(KNOWN_KERNEL_FUNCTION, NULL));
+	for (int i = 0; i < func.targets.nr_sites; i++) {
+		if (is_known_kernel_function(func.targets.sites[i].sym->name))
+			return false;
+	}
+	return true;
 }
 
 static void attach(struct bpf_object *object)

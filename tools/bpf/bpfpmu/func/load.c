@@ -20,16 +20,15 @@
 static void load_kprobes(struct func_bpf *skel)
 {
 	struct bpf_program *pair[] = { skel->progs.kprobe_entry, skel->progs.kprobe_exit };
-	bool multi = kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT);
 
-	if (multi && kernel_has_type("bpf_session_is_return", BTF_KIND_FUNC)) {
+	if (has_kprobe_sessions()) {
 		bpf_program__set_autoload(skel->progs.kprobe_session, true);
 		return;
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(pair); i++) {
 		bpf_program__set_autoload(pair[i], true);
-		if (multi)
+		if (kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT))
 			bpf_program__set_expected_attach_type(pair[i], BPF_TRACE_KPROBE_MULTI);
 	}
 }
@@ -61,6 +60,7 @@ static void choose_programs(struct func_bpf *skel, const struct targets *targets
 	bpf_program__set_autoload(skel->progs.around_entry, !raw);
 	bpf_program__set_autoload(skel->progs.around_exit, !raw);
 	bpf_program__set_autoload(skel->progs.trigger, !raw && in_kernel);
+	bpf_program__set_autoload(skel->progs.trigger_in_rcu, !raw && in_kernel);
 	bpf_program__set_autoload(skel->progs.read_code, !raw && in_kernel);
 	if (!raw && in_kernel && !ksym_named(KNOWN_KERNEL_FUNCTION, NULL))
 		die(failure("the kernel lacks %s(), on which the probes are calibrated\n%s",
@@ -70,8 +70,8 @@ static void choose_programs(struct func_bpf *skel, const struct targets *targets
 }
 
 /*
- * From Linux 6.7 to 6.13, unpatched, a link takes room for two returns for each of its functions
- * and each CPU.  And each CPU has a list that can hold them all, in a power of two of pointers.
+ * The pool has room for two returns for each function and CPU.  From Linux 6.7 on, each CPU has
+ * a list that can hold them all, in a power of two of pointers.
  */
 static __u64 return_pool_size(const struct targets *targets)
 {
@@ -79,8 +79,7 @@ static __u64 return_pool_size(const struct targets *targets)
 
 	for (int i = 0; i < targets->nr_sites; i++)
 		nodes += targets->sites[i].method == BY_KPROBE ? 2 * cpus : 0;
-	if (!nodes || !kernel_has_type("fprobe_rethook_node", BTF_KIND_STRUCT) ||
-	    !ksym_named("objpool_init", NULL) || ksym_named("rethook_cache_get", NULL))
+	if (!nodes || !returns_need_a_pool() || !ksym_named("objpool_init", NULL))
 		return 0;
 
 	while (list < nodes)
@@ -137,7 +136,8 @@ static struct meter meter_of(struct func_bpf *skel)
 			.hists = skel->rodata_func->set.hist ? skel->maps.hists : NULL,
 		},
 		.around = { skel->progs.around_entry, skel->progs.around_exit },
-		.trigger = skel->progs.trigger, .read_code = skel->progs.read_code,
+		.triggers = { skel->progs.trigger, skel->progs.trigger_in_rcu },
+		.read_code = skel->progs.read_code,
 		.known = &skel->data_known->known, .object = skel->obj,
 		.site_costs = skel->maps.site_costs, .hit_costs = skel->maps.hit_costs,
 		.set = &skel->rodata_func->set,

@@ -8,13 +8,6 @@
 /* Calibration has EXTRA_ROWS sites in the kernel, and in user space needs this many at once. */
 #define KNOWN_SITES	3
 
-/* What is known of the probes of one call, for one event.  Each is the worst of their kinds. */
-struct accuracy {
-	__s64 cost;		/* what is subtracted */
-	__s64 spread;		/* how much more it can be, by chance */
-	bool varies;		/* it also depends on where they are, or on what the task holds */
-};
-
 struct calibration {
 	struct accuracy in_kernel[MAX_EVENTS], in_user_space[MAX_EVENTS];
 };

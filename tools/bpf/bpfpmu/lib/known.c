@@ -95,6 +95,11 @@ struct known known_user_function(enum probe_step step, int row, struct probe_fil
 	return functions[step].known;
 }
 
+bool is_known_kernel_function(const char *name)
+{
+	return !strcmp(name, KNOWN_KERNEL_FUNCTION) || !strcmp(name, KNOWN_IN_RCU);
+}
+
 static __u32 arm64_word(const __u8 *code)
 {
 	__u32 word;

@@ -5,12 +5,17 @@
 
 #include <probe/plan.h>
 
+/* bpf/kernel_calls.bpf.h can call the first outside any RCU section, and the second inside one. */
 #define KNOWN_KERNEL_FUNCTION	"bpf_fentry_test1"
+#define KNOWN_IN_RCU		"bpf_get_numa_node_id"
 
 struct known {
-	void (*in_user_space)(void);	/* or NULL for KNOWN_KERNEL_FUNCTION */
+	void (*in_user_space)(void);	/* or NULL for one of the kernel's */
 	int instructions, branches;
+	bool in_rcu;
 };
+
+bool is_known_kernel_function(const char *name);
 
 /*
  * The function of this program for @step, and its sites in @file, whose descriptor the caller
@@ -22,7 +27,7 @@ struct known known_user_function(enum probe_step step, int row, struct probe_fil
 /* Does a kernel function that begins with @code have a landing pad for indirect calls? */
 bool has_landing_pad(const __u8 *code);
 
-/* KNOWN_KERNEL_FUNCTION, from its code.  It has no instructions if @size bytes are too few. */
+/* One of the two, from its code.  It has no instructions if @size bytes are too few. */
 struct known known_kernel_function(const __u8 *code, size_t size);
 
 #endif /* BPFPMU_LIB_KNOWN_H */

@@ -8,6 +8,7 @@
 #include <bpf/bpf.h>
 
 #include "bpf/at_probe.h"
+#include "lib/btf.h"
 #include "lib/files.h"
 #include "lib/programs.h"
 
@@ -113,6 +114,18 @@ bool preemption_may_be_turned_off(void)
 	const char *modes = preemption_modes();
 
 	return modes ? !preempts(modes) : kernel_is_built_with("PREEMPT_DYNAMIC");
+}
+
+bool has_kprobe_sessions(void)
+{
+	return kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT) &&
+	       kernel_has_type("bpf_session_is_return", BTF_KIND_FUNC);
+}
+
+bool returns_need_a_pool(void)
+{
+	return kernel_has_type("fprobe_rethook_node", BTF_KIND_STRUCT) &&
+	       !kernel_has_type("rethook_cache", BTF_KIND_STRUCT);
 }
 
 /* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */

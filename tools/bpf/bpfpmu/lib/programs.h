@@ -34,6 +34,12 @@ bool programs_are_preempted(void);
 /* Is this a kernel that can preempt, and may have been booted not to? */
 bool preemption_may_be_turned_off(void);
 
+/* Can one kprobe.multi link see both the entries and the returns? */
+bool has_kprobe_sessions(void);
+
+/* Does such a link take its room for returns from a pool of a fixed size, as up to Linux 6.13? */
+bool returns_need_a_pool(void);
+
 /* Do both this build and bpf_get_branch_snapshot() know BPF_F_BRANCH_AT_PROBE? */
 bool kernel_has_at_probe(void);
 

@@ -20,7 +20,7 @@ static void note_rival(struct rivals *rivals, const struct targets *targets, con
 
 	if (site)
 		rivals->in_row[site->row] = true;
-	else if (!sym || !strcmp(sym->name, KNOWN_KERNEL_FUNCTION) ||
+	else if (!sym || is_known_kernel_function(sym->name) ||
 		 !strncmp(sym->name, LSM_HOOK, strlen(LSM_HOOK)))
 		return;
 	rivals->anywhere = true;

@@ -176,7 +176,7 @@ static struct error *add_matches(struct targets *targets, const char *pattern, b
 	     match++) {
 		const struct ksym *sym = match->sym;
 
-		if (glob && !strcmp(sym->name, KNOWN_KERNEL_FUNCTION))
+		if (glob && is_known_kernel_function(sym->name))
 			match->obstacle = KNOWN;
 		if (!match->obstacle && ask_ftrace && !takes_a_kprobe(sym))
 			match->obstacle = UNTRACEABLE;
@@ -299,11 +299,18 @@ static bool starts_a_page(const struct site *site)
 	return !(site->sym->start % PROBE_PAGE);
 }
 
+/* A kprobe's program is never preempted.  But to run out of room for returns would be worse. */
+static bool kprobes_lose_less(void)
+{
+	return programs_are_preempted() && has_kprobe_sessions() && !returns_need_a_pool();
+}
+
 struct error *choose_kernel_methods(struct targets *targets)
 {
 	struct site *end = targets->sites + targets->nr_sites;
 	int *sites_in_row = xalloc(targets->nr_functions, sizeof(int));
 	bool few = targets->nr_sites <= MAX_TRAMPOLINES, multi = !few && has_multi_links();
+	bool only_kprobes = targets->nr_sites && kprobes_lose_less() && !ftrace_load();
 	struct error *err;
 
 	for (struct site *site = targets->sites; site < end; site++)
@@ -311,10 +318,10 @@ struct error *choose_kernel_methods(struct targets *targets)
 
 	for (struct site *site = targets->sites; site < end; site++) {
 		/* The probes of one call must be of one kind. */
-		bool alone = sites_in_row[site->row] == 1;
+		bool eligible = sites_in_row[site->row] == 1 && !only_kprobes;
 
-		if (alone && !multi && (few || starts_a_page(site)) && takes_a_trampoline(site) &&
-		    !try_fexit(site->btf.id, site->btf.module_fd)) {
+		if (eligible && !multi && (few || starts_a_page(site)) &&
+		    takes_a_trampoline(site) && !try_fexit(site->btf.id, site->btf.module_fd)) {
 			site->method = BY_TRAMPOLINE;
 			continue;
 		}
@@ -322,7 +329,7 @@ struct error *choose_kernel_methods(struct targets *targets)
 		err = ftrace_load();
 		if (err || !takes_a_kprobe(site->sym))
 			return err ?: cannot_probe(site->sym->name, UNTRACEABLE);
-		if (alone && multi && takes_a_trampoline(site))
+		if (eligible && multi && takes_a_trampoline(site))
 			site->method = BY_MULTI;
 	}
 	free(sites_in_row);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <bpf/bpf.h>
 
@@ -26,8 +27,9 @@ static struct error *run_program(struct bpf_program *prog)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, opts);
 
-	if (bpf_prog_test_run_opts(bpf_program__fd(prog), &opts))
-		return failure("cannot calibrate the probes: %s\nUse --raw.", strerror(errno));
+	if (bpf_prog_test_run_opts(bpf_program__fd(prog), &opts) || opts.retval)
+		return failure("cannot calibrate the probes: %s\nUse --raw.",
+			       opts.retval ? "a program has failed" : strerror(errno));
 	return NULL;
 }
 
@@ -44,13 +46,14 @@ static struct error *call_known(const struct meter *meter, const struct known *k
 	if (known->in_user_space)
 		known->in_user_space();
 	else
-		err = err ?: run_program(meter->trigger);
+		err = err ?: run_program(meter->triggers[known->in_rcu]);
 	return err ?: run_program(meter->around.exit);
 }
 
 static bool was_pending(const struct known_run *run)
 {
-	return !((run->preempt_counts[ON_ENTRY] | run->preempt_counts[ON_EXIT]) & NO_RESCHED);
+	return !((run->contexts[ON_ENTRY].preempt_count | run->contexts[ON_EXIT].preempt_count) &
+		 NO_RESCHED);
 }
 
 static struct error *take_sample(const struct meter *meter, const struct known *known, bool pending,
@@ -61,12 +64,12 @@ static struct error *take_sample(const struct meter *meter, const struct known *
 	struct known_run *run = meter->known;
 	struct error *err;
 
-	run->preempt_counts[ON_ENTRY] = NO_RESCHED;
+	run->contexts[ON_ENTRY].preempt_count = NO_RESCHED;
 	err = call_known(meter, known) ?: take_row(&inside, &meter->tables, row) ?:
 	      take_row(&around, &meter->tables, row + 1);
 
 	if (!err && (!pending || was_pending(run))) {
-		memcpy(trials->preempt_counts, run->preempt_counts, sizeof(run->preempt_counts));
+		memcpy(trials->contexts, run->contexts, sizeof(run->contexts));
 		for (__u32 i = 0; i < meter->set->nr_events; i++) {
 			if (!calls_counted(around.rows, &around.cells[i]))
 				continue;
@@ -148,4 +151,38 @@ struct error *run_trials(const struct meter *meter, const struct known *known, b
 	}
 	sched_setaffinity(0, sizeof(allowed), allowed);
 	return err;
+}
+
+bool counts_ring(const struct event *event, bool user)
+{
+	const struct perf_event_attr *attr = &event->variants[0].attr;
+
+	return user ? !attr->exclude_user : !attr->exclude_kernel;
+}
+
+bool counts_instructions(const struct event *event)
+{
+	return event_is_instructions(event) || event_is(event, PERF_COUNT_HW_CPU_CYCLES);
+}
+
+bool counts_branches(const struct event *event)
+{
+	return event_is(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+}
+
+int own_count(const struct known *known, const struct event *event)
+{
+	if (!counts_ring(event, known->in_user_space))
+		return 0;
+
+	if (counts_instructions(event))
+		return known->instructions;
+	return counts_branches(event) ? known->branches : 0;
+}
+
+void note_accuracy(struct accuracy *worst, __s64 cost, __s64 spread, bool varies)
+{
+	worst->cost = MAX(worst->cost, cost);
+	worst->spread = MAX(worst->spread, spread);
+	worst->varies |= varies && cost > 0;
 }

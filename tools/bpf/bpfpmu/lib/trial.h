@@ -13,7 +13,7 @@ struct meter {
 	struct probe_programs programs;
 	struct table_maps tables;
 	struct program_pair around;	/* run by hand, as a call around a probed one */
-	struct bpf_program *trigger;	/* a test run of it calls KNOWN_KERNEL_FUNCTION */
+	struct bpf_program *triggers[2];	/* a test run calls a known function; by in_rcu */
 	struct bpf_program *read_code;
 	struct known_run *known;
 	struct bpf_object *object;
@@ -28,7 +28,7 @@ struct trials {
 		__s64 inside, around;	/* the least of the known function, and of its caller */
 		__s64 spread;		/* nine in ten of the first are within this of the least */
 	} of[MAX_EVENTS];
-	__u32 preempt_counts[NR_ENDS];
+	struct probe_context contexts[NR_ENDS];
 };
 
 /* With @pending, only the calls count all through which a reschedule was pending. */
@@ -37,5 +37,24 @@ __checked struct error *run_trials(const struct meter *meter, const struct known
 
 /* Put the kernel's code at @address into @meter->known. */
 __checked struct error *read_kernel_code(const struct meter *meter, __u64 address);
+
+/* Does it count in user space, or else in the kernel? */
+bool counts_ring(const struct event *event, bool user);
+
+/* Cycles pass for instructions: for a few plain ones, that is as good a guess as any. */
+bool counts_instructions(const struct event *event);
+bool counts_branches(const struct event *event);
+
+/* What the function itself counts, for the events of which that is known. */
+int own_count(const struct known *known, const struct event *event);
+
+/* What is known of the probes of one call, for one event.  Each is the worst of their kinds. */
+struct accuracy {
+	__s64 cost;		/* what is subtracted */
+	__s64 spread;		/* how much more it can be, by chance */
+	bool varies;		/* it also depends on where they are, or on what the task holds */
+};
+
+void note_accuracy(struct accuracy *worst, __s64 cost, __s64 spread, bool varies);
 
 #endif /* BPFPMU_LIB_TRIAL_H */

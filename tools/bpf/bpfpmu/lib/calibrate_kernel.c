@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the probes of kernel functions cost.  See calibrate.c.
+ *
+ * The count of a known function gives the part that is inside a call.  A call around it, with
+ * and without the probes, gives the whole.
+ */
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+
+#include "lib/calibrate_kernel.h"
+#include "lib/turn.h"
+
+/* A known function, and what is found out about it. */
+struct reference {
+	struct site site;
+	struct known known;
+	bool has_pad;
+	struct trials bare;
+};
+
+/* What one way of probing adds at each end, for a function with no landing pad or arguments. */
+struct finding {
+	__s64 events[NR_ENDS][MAX_EVENTS];
+	struct trials usual, pending;
+};
+
+/* Only these are the same from run to run, so that a small difference means something. */
+static bool is_steady(const struct event *event)
+{
+	return event_is_instructions(event) || counts_branches(event);
+}
+
+/*
+ * The instructions by which a site's cost differs from that of a finding.  A trampoline saves and
+ * restores each argument.  A landing pad belongs to the call, but comes before the probe.
+ */
+static int extra_cost(const struct event *event, const struct site *site, bool has_pad,
+		      enum end end)
+{
+	int arguments = site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto);
+
+	if (!counts_instructions(event) || !counts_ring(event, false))
+		return 0;
+	return arguments + (end == ON_ENTRY ? -has_pad : has_pad);
+}
+
+static struct error *study(const struct meter *meter, struct reference *reference, bool in_rcu)
+{
+	const char *name = in_rcu ? KNOWN_IN_RCU : KNOWN_KERNEL_FUNCTION;
+	struct site *site = &reference->site;
+	struct error *err;
+
+	site->number = meter->set->nr_sites - EXTRA_ROWS;
+	site->row = meter->set->nr_rows - EXTRA_ROWS;
+	site->sym = ksym_named(name, NULL);
+	if (!site->sym || !find_btf_function(site->sym, &site->btf))
+		return failure("the kernel lacks %s(), on which the probes are calibrated\n%s", name,
+			       "Use --raw, or a kernel with CONFIG_NET.");
+
+	err = read_kernel_code(meter, site->sym->start);
+	reference->has_pad = has_landing_pad(meter->known->code);
+	reference->known = known_kernel_function(meter->known->code, sizeof(meter->known->code));
+	reference->known.in_rcu = in_rcu;
+	if (!err && !reference->known.instructions)
+		return failure("cannot tell the length of %s(), on which the probes are %s", name,
+			       "calibrated\nUse --raw.");
+	return err ?: run_trials(meter, &reference->known, false, &reference->bare);
+}
+
+static struct error *probe(const struct meter *meter, struct reference *reference,
+			   enum method method, struct finding *finding)
+{
+	const struct known *known = &reference->known;
+	struct probes probes;
+	struct error *err;
+
+	*finding = (struct finding){};
+	reference->site.method = method;
+	err = attach_sites(&probes, &meter->programs, &reference->site, 1) ?:
+	      run_trials(meter, known, false, &finding->usual);
+	if (!err && meter->set->reads_preempt_count && !known->in_rcu)
+		err = run_trials(meter, known, true, &finding->pending);
+	detach_sites(&probes);
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		const struct trials_of_event *with = &finding->usual.of[i];
+		const struct event *event = meter->events[i];
+		__s64 inside = with->inside - own_count(known, event);
+
+		finding->usual.of[i].counted &= reference->bare.of[i].counted;
+		if (!with->counted)
+			continue;
+		finding->events[ON_ENTRY][i] = inside;
+		finding->events[ON_EXIT][i] = with->around - reference->bare.of[i].around - inside;
+		for (enum end end = 0; end < NR_ENDS; end++)
+			finding->events[end][i] -= extra_cost(event, &reference->site,
+							      reference->has_pad, end);
+	}
+	return err;
+}
+
+/* Each end has one way out, on which a pending reschedule makes the same detour. */
+static void combine(const struct meter *meter, const struct finding *plain,
+		    const struct finding *in_rcu, enum end end, struct overhead *overhead)
+{
+	overhead->pending_count = plain->pending.contexts[end].preempt_count;
+	overhead->rcu_nesting = plain->usual.contexts[end].rcu_nesting;
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		bool steady = is_steady(meter->events[i]);
+		__s64 detour = 0;
+
+		if (steady && plain->pending.of[i].counted)
+			detour = plain->pending.of[i].inside - plain->usual.of[i].inside;
+
+		for (int rcu = 0; rcu < 2; rcu++) {
+			const struct finding *finding =
+				rcu && steady && in_rcu->usual.of[i].counted ? in_rcu : plain;
+
+			overhead->events[rcu][0][i] = finding->events[end][i];
+			overhead->events[rcu][1][i] = finding->events[end][i] + detour;
+		}
+	}
+}
+
+/* @references is by whether they are in an RCU section.  The second can have no symbol. */
+static struct error *calibrate_method(const struct meter *meter, struct reference *references,
+				      enum method method, struct site_cost *cost,
+				      struct accuracy *accuracy, bool varies)
+{
+	struct finding plain, in_rcu = {};
+	struct error *err = probe(meter, &references[0], method, &plain);
+
+	/* Without the second, a cost is out by a few in places, and so is not to be trusted. */
+	if (!err && (!references[1].site.sym || probe(meter, &references[1], method, &in_rcu)))
+		varies = true;
+	varies |= method == BY_KPROBE && !bpf_program__autoload(meter->programs.session);
+
+	for (enum end end = 0; end < NR_ENDS; end++)
+		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
+	for (__u32 i = 0; i < meter->set->nr_events; i++)
+		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
+			      plain.usual.of[i].spread, varies);
+	return err;
+}
+
+static struct error *set_site_cost(const struct meter *meter, const struct site *site,
+				   struct site_cost cost)
+{
+	struct error *err = read_kernel_code(meter, site->sym->start);
+	bool has_pad = has_landing_pad(meter->known->code);
+
+	for (enum end end = 0; end < NR_ENDS; end++) {
+		for (__u32 i = 0; i < meter->set->nr_events; i++) {
+			int extra = extra_cost(meter->events[i], site, has_pad, end);
+
+			for (int context = 0; context < 4; context++)
+				cost.at[end].events[context / 2][context % 2][i] += extra;
+		}
+	}
+	bpf_map_update_elem(bpf_map__fd(meter->site_costs), &site->number, &cost, 0);
+	return err;
+}
+
+struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
+			       struct accuracy *accuracy)
+{
+	struct site_cost costs[NR_METHODS] = {};
+	struct reference references[2] = {};
+	bool used[NR_METHODS] = {}, varies;
+	struct error *err;
+	int ticket;
+
+	for (int i = 0; i < targets->nr_sites; i++)
+		used[targets->sites[i].method] = true;
+
+	/* Another's probes on a known function would pass for ours.  lockdep looks at each lock. */
+	varies = !wait_for_turn(&ticket) || ksym_named("lock_acquire", NULL);
+	err = study(meter, &references[0], false);
+	if (!err && study(meter, &references[1], true))
+		references[1].site.sym = NULL;
+	for (int method = 0; method < NR_METHODS && !err; method++) {
+		if (used[method])
+			err = calibrate_method(meter, references, method, &costs[method], accuracy,
+					       varies);
+	}
+	close(ticket);
+
+	for (int i = 0; i < targets->nr_sites && !err; i++)
+		err = set_site_cost(meter, &targets->sites[i], costs[targets->sites[i].method]);
+	return err;
+}

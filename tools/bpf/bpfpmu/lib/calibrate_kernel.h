@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's part of calibrate(). */
+#ifndef BPFPMU_LIB_CALIBRATE_KERNEL_H
+#define BPFPMU_LIB_CALIBRATE_KERNEL_H
+
+#include "lib/trial.h"
+
+/* @accuracy has one for each event. */
+__checked struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
+					 struct accuracy *accuracy);
+
+#endif /* BPFPMU_LIB_CALIBRATE_KERNEL_H */
