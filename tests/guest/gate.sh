@@ -91,11 +91,12 @@ test_a_short_system_call_is_profiled_without_its_probes() {
 test_what_a_region_costs() {
 	local plain gated plain_msrs gated_msrs
 
-	APPEND=mitigations=off guest "./regions cost >plain
-		$(record cost '-e cycles -c 1000000000 --gate __do_sys_getppid -- ./regions cost >gated')"
+	APPEND=mitigations=off guest "./regions cost >plain.out
+		$(record cost '-e cycles -c 1000000000 --gate __do_sys_getppid' \
+			'-- ./regions cost >gated.out')"
 
-	read -r plain plain_msrs <plain
-	read -r gated gated_msrs <gated
+	read -r plain plain_msrs <plain.out
+	read -r gated gated_msrs <gated.out
 	echo "$((gated - plain)) instructions and $((gated_msrs - plain_msrs)) MSR accesses"
 	has "$(<cost.err)" 'Gate saw 400 regions \(0 unbalanced, 0 missed\)'
 	((gated - plain >= 400 && gated - plain <= 600))

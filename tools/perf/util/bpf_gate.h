@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include <linux/bits.h>
 #include <linux/compiler.h>
 
 #include "mmap.h"
@@ -16,7 +17,7 @@ struct record_opts;
  * In the misc of a PERF_RECORD_LOST_SAMPLES, beside PERF_RECORD_MISC_LOST_SAMPLES_BPF: the count
  * is of a gate's missed hits.  A perf that does not know this still shows that there was a loss.
  */
-#define PERF_RECORD_MISC_LOST_SAMPLES_GATE	(1 << 14)
+#define PERF_RECORD_MISC_LOST_SAMPLES_GATE	BIT(14)
 
 /* The options, as typed. */
 struct gate_opts {

@@ -330,7 +330,8 @@ static __always_inline int end(__u64 frame)
 		return 0;
 
 	/* Once, as a switch can give up the region. */
-	depth = *(volatile __u32 *)&state->depth;
+	depth = state->depth;
+	barrier_var(depth);
 	if (depth) {
 		/* The return has popped its address, if that was on the stack. */
 		if (frame - state->frame > sizeof(long))
