@@ -27,6 +27,7 @@ holds instructions_added_per_switch 'all_cpus_.*' '.ours < .stock'
 holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
 
 # beats TOOL PEER
+# shellcheck disable=SC2016 # they are the variables of jq
 beats() {
 	check "$1 adds fewer instructions than $2" jq -e --arg ours "tool_$1" --arg peer "tool_$2" \
 		'[.figures[] | select(.unit == "instructions") | {(.name): .ours}] | add |
