@@ -4,7 +4,7 @@
 
 HELPERS := $(SELFTESTS)/bpf_pmu
 
-all: $(addprefix $(OUTPUT)/,differential sharing stress)
+all: $(addprefix $(OUTPUT)/,differential sharing sleepers stress)
 
 include $(SELFTESTS)/../../bpf/Makefile.skel
 
@@ -15,6 +15,9 @@ BPF_CFLAGS += -I$(HELPERS)
 # Static, so that little but its loops is counted.
 $(OUTPUT)/sharing: $(OUTPUT)/sharing.o
 	$(CC) -static $^ -pthread -o $@
+
+$(OUTPUT)/sleepers: $(OUTPUT)/sleepers.o
+	$(CC) $^ -pthread -o $@
 
 $(OUTPUT)/differential $(OUTPUT)/stress: %: %.o $(OUTPUT)/events.o $(OUTPUT)/progs.o $(LIBBPF)
 	$(CC) $^ $(SKEL_LDLIBS) -pthread -o $@
