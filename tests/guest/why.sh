@@ -88,4 +88,39 @@ test_only_the_wanted_cpus_record() {
 	holds cpu1.json '(map(.count) | add) == 5'
 }
 
+# gaps NAME ARGUMENT...
+gaps() {
+	bpfpmu why --json -o "$1.json" "${@:2}"
+	bpfpmu why -x, -o "$1.csv" "${@:2}"
+	bpfpmu why -o "$1.txt" "${@:2}"
+}
+
+inside_gaps() {
+	local helper=bpf_task_storage_get
+
+	unset BPFPMU_VMLINUX
+	gaps fork __x64_sys_dup3 -- bash -c "$(declare -f miss_a_fork); miss_a_fork"
+	# The probe calls this function itself.
+	! grep -qw ${helper}_recur /proc/kallsyms || helper+=_recur
+	gaps probe $helper -- true
+	# The outer session has CPU 1's recorder, with another filter.
+	bpfpmu why -C 1 --branches any_ret -o /dev/null __x64_sys_umask -- bash -ec "
+		$(declare -f gaps); gaps path __x64_sys_dup3 -- \
+			sh -c 'taskset 1 ./subject failures 2; taskset 2 ./subject failures 5'"
+}
+
+test_what_a_report_lacks_is_marked() {
+	local name gap
+
+	guest "$(script_of inside_gaps gaps miss_a_fork)"
+	for name in fork:task_not_followed probe:probe_skipped path:no_path; do
+		gap=${name#*:} name=${name%:*}
+		holds "$name.json" "length > 0 and all(.incomplete == [\"$gap\"])"
+		has "$(<"$name.csv")" "^\"[a-z0-9_]+\",\"<incomplete>\",[05],\"$gap\","
+		has "$(<"$name.txt")" 'calls failed  \(incomplete: '
+	done
+	holds path.json '(map(.count) | add) == 7 and last.count == 5 and last.branches == []'
+	has "$(<path.txt)" ': 7 of 7 calls failed'
+}
+
 check_all

@@ -37,6 +37,16 @@ script_of() {
 	echo "set -e; $(declare -f "$@"); $1"
 }
 
+# In the guest: stand in for a fork that finds no memory, by counting one in the map of the
+# session that is running.  The count is the map's first field.
+miss_a_fork() {
+	local value
+
+	read -ra value < <(bpftool -j map lookup name .data.follow key 0 0 0 0 |
+		sed 's/.*"value":\[\("0x[^]]*\).*/\1/; s/[",]/ /g')
+	bpftool map update name .data.follow key 0 0 0 0 value 1 "${value[@]:1}"
+}
+
 # An event whose count is exact, as nothing but the workloads makes it.
 UMASK=syscalls:sys_enter_umask
 

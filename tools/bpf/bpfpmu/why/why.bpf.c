@@ -27,6 +27,13 @@ struct {
 	__type(value, struct failure);
 } failures SEC(".maps");
 
+/* Our events that keep the recorders running. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__type(key, __u32);
+	__type(value, int);
+} recorders SEC(".maps");
+
 struct why_settings set SEC(".rodata.why");
 struct why_totals totals;
 
@@ -87,7 +94,8 @@ int on_return(void *ctx)
 	if (set.at_probe)
 		size = bpf_get_branch_snapshot(scratch->entries, sizeof(scratch->entries),
 					       AT_PROBE);
-	if (size < 0)
+	/* Where ours is not running, another's can be, with a filter that drops branches. */
+	if (size < 0 || (__s64)bpf_perf_event_read(&recorders, BPF_F_CURRENT_CPU) < 0)
 		__sync_fetch_and_add(&totals.no_snapshot, 1);
 	else
 		record(scratch, size, error);

@@ -56,6 +56,12 @@ static void attach(struct why_settings settings)
 		die(failure("%s cannot be probed\n" CANNOT_PROBE_REMEDY, function->name));
 	check_load(error);
 
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (recorder->fds[cpu] >= 0)
+			check_load(bpf_map_update_elem(bpf_map__fd(skel->maps.recorders), &cpu,
+						       &recorder->fds[cpu], BPF_ANY));
+	}
+
 	/* The trampoline must not pass for the end of whatever lies before it. */
 	or_die(ksyms_reload());
 }
@@ -94,7 +100,7 @@ static void explain_gaps(void)
 
 	report_cpus_left_out(recorder);
 	if (totals->no_snapshot)
-		notice("%llu calls failed where no branches were being recorded",
+		notice("%llu calls failed where our branches were not being recorded",
 		       totals->no_snapshot);
 	if (totals->no_room)
 		notice("%llu calls failed after the limit of %d paths\n"

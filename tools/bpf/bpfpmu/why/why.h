@@ -31,7 +31,7 @@ struct failure {
 
 struct why_totals {
 	__u64 calls;
-	__u64 no_snapshot;	/* failures for which that gave an error */
+	__u64 no_snapshot;	/* failures on a CPU where our recorder is not running */
 	__u64 no_room;
 };
 
