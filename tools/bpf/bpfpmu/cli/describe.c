@@ -14,7 +14,8 @@ static void describe_field(const char *name, const char *format, __u64 value)
 	fprintf(stderr, format, value);
 }
 
-static void describe_event(const struct event *event)
+/* Only the event that @leads a group is opened as pinned or exclusive. */
+static void describe_event(const struct event *event, bool leads)
 {
 	for (int i = 0; i < event->nr_variants; i++) {
 		const struct perf_event_attr *attr = &event->variants[i].attr;
@@ -30,8 +31,8 @@ static void describe_event(const struct event *event)
 		describe_field("config2", "%#llx\n", attr->config2);
 		describe_field("config3", "%#llx\n", attr->config3);
 		describe_field("bp_type", "%llu\n", attr->bp_type);
-		describe_field("pinned", "%llu\n", attr->pinned);
-		describe_field("exclusive", "%llu\n", attr->exclusive);
+		describe_field("pinned", "%llu\n", leads && attr->pinned);
+		describe_field("exclusive", "%llu\n", leads && attr->exclusive);
 		describe_field("exclude_user", "%llu\n", attr->exclude_user);
 		describe_field("exclude_kernel", "%llu\n", attr->exclude_kernel);
 		describe_field("exclude_hv", "%llu\n", attr->exclude_hv);
@@ -43,6 +44,8 @@ static void describe_event(const struct event *event)
 
 void describe_events(const struct event_list *list)
 {
-	for (int i = 0; options.verbose && i < list->count; i++)
-		describe_event(&list->events[i]);
+	for (int i = 0; options.verbose && i < list->count; i += group_size(list, i)) {
+		for (int j = 0; j < group_size(list, i); j++)
+			describe_event(&list->events[i + j], !j);
+	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The PMUs, and their names for events.  See pmus.h. */
+#include <ctype.h>
 #include <dirent.h>
 #include <fnmatch.h>
 #include <math.h>
@@ -80,13 +81,18 @@ const struct pmu *core_pmus(int *count)
 
 bool pmu_matches(const struct pmu *pmu, const char *pattern)
 {
-	const char *bare = pmu->name + (strncmp(pmu->name, "uncore_", 7) ? 0 : 7);
-	const char *numbered = format_string("%s?(?(_)+([0-9]))", pattern);
+	char *stem = format_string("%s", pmu->name), *end = stem + strlen(stem);
+	bool matches;
 
-	/* FNM_EXTMATCH is for our own suffix, and can take ages over a user's. */
-	return !strpbrk(pattern, "()\\") &&
-	       (!fnmatch(numbered, pmu->name, FNM_EXTMATCH) ||
-		!fnmatch(numbered, bare, FNM_EXTMATCH));
+	while (end > stem && isdigit((unsigned char)end[-1]))
+		end--;
+	if (*end && end > stem && end[-1] == '_')
+		end--;
+	*end = '\0';
+
+	matches = !fnmatch(pattern, pmu->name, 0) || !fnmatch(pattern, stem, 0);
+	free(stem);
+	return matches;
 }
 
 char *pmu_format(const struct pmu *pmu, const char *term)
