@@ -108,6 +108,61 @@ test_prometheus() {
 	lacks "$(<ended)" 'comm="sharing"'
 }
 
+# in_each_format NAME ARGUMENT...
+in_each_format() {
+	count "$1.json" --prometheus "$1.prom" "${@:2}"
+	bpfpmu stat -x, -o "$1.csv" "${@:2}"
+	bpfpmu stat -o "$1.txt" "${@:2}"
+}
+
+# marked NAME GAP: for the first event, and in no format as 100%.
+marked() {
+	holds "$1.json" "first(.[0].events[]) | .incomplete == [\"$2\"] and .percent_counted < 100"
+	has "$(head -n 1 "$1.csv")" ",[0-9]{1,2}\.[0-9]{2},,,\"$2\"$"
+	has "$(head -n 1 "$1.txt")" '\(incomplete: '
+	has "$(<"$1.prom")" "^bpfpmu_incomplete\{.*,reason=\"$2\"\} 1$"
+}
+
+inside_gaps() {
+	local pmu cpu=0 both='taskset 1 sharing loop 20000000; taskset 2 sharing loop 20000000'
+
+	# A kretprobe with room for one call skips the others that sleep meanwhile.
+	echo r1:naps do_nanosleep >/sys/kernel/tracing/kprobe_events
+	in_each_format kprobe -e kprobes:naps,cs -- sh -c 'sleep 1 & sleep 1 & sleep 1 & wait'
+	count one_nap -e kprobes:naps -- sleep 0.01
+	in_each_format fork -e "$UMASK" -- bash -c "$(declare -f miss_a_fork); miss_a_fork"
+	count no_rows --per-process -e "$UMASK" -p 2 -- bash -c "$(declare -f miss_a_fork); miss_a_fork"
+
+	# Both PMUs are really the emulator's one.
+	for pmu in /run/sys/bus/event_source/devices/cpu_{core,atom}; do
+		mkdir -p "$pmu"
+		cp -r /sys/bus/event_source/devices/cpu/{type,format} "$pmu"
+		echo $((cpu++)) >"$pmu/cpus"
+	done
+	export SYSFS_PATH=/run/sys
+	in_each_format hybrid -e cpu_core/event=0xc0/u,branches:u -- sh -c "$both"
+	taskset 1 bpfpmu stat --json -o stayed -e cpu_core/cycles/ -- true
+	count all -a -e cpu_core/cycles/ -- true
+	count group -e '{cs,branches,cpu_core/event=0xc0/}:u' -- sh -c "$both"
+}
+
+test_what_a_count_lacks_is_marked() {
+	in_guest "$(script_of inside_gaps in_each_format miss_a_fork)"
+
+	marked kprobe probe_skipped
+	marked fork task_not_followed
+	marked hybrid other_pmu
+	holds no_rows 'length > 0 and all(.[].events[]; .incomplete == ["task_not_followed"])'
+	holds hybrid.json '.[0].events[] | select(.incomplete != []) |
+		(.total | near(20200000; 200000)) and (.percent_counted | near(50; 45)) and
+		.scaled == false'
+	holds all 'all(.[].events[]; .incomplete == ["other_pmu"] and (.percent_counted | near(50; 25)))'
+	holds group '.[0] | [.events[].incomplete] == [[], [], ["other_pmu"]] and
+		(n("branches") | near(20100000; 100000))'
+	cat {kprobe,hybrid}.json one_nap stayed >whole
+	holds whole 'all(.[] | last(.events[]); .incomplete == [] and .percent_counted == 100)'
+}
+
 slow_test_too_few_counters() {
 	expect 0 in_guest 'events=branches:u,branch-misses:u,r00c4:u,r01c4:u,r04c4:u,r20c4:u
 		count scaled -e $events -- sharing loop 400000000
@@ -144,6 +199,7 @@ slow_test_cpus_that_come_and_go() {
 	holds old.0 'map([.cpu, n($umask)]) == [[0, 0], [1, null], [2, 5]]'
 	has "$(<old.0.err)" 'not counted on CPUs 1: they came online'
 	lacks "$(cat gap.err new.err)" 'not counted'
+	holds gone '.[0].events[] | .incomplete == ["cpu_left_out"] and .percent_counted < 100'
 	has "$(<gone.err)" 'not counted on CPUs 1: they went offline'
 	has "$(<func.err)" 'not counted on CPUs 1: they went offline'
 }

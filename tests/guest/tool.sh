@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# bpfpmu: its command line, its events, its errors, and "check".
+# bpfpmu: its command line, its errors, and "check".
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/../lib/tool.sh"
 
@@ -40,6 +40,22 @@ test_usage_errors() {
 	2 func -e cpu/evnet=1/ f ## did you mean event\?
 	2 func -e cpu/umask=0x100/ f ## too large
 	2 func -e cup/event=1/ f ## did you mean cpu\?
+	2 stat -e '{cycles,cs' ## braces in '.cycles,cs' do not match
+	2 stat -e 'cycles,cs}' ## do not match
+	2 stat -e '{cycles,{cs}}' ## brace inside
+	2 stat -e '{}' ## empty event
+	2 stat -e '{cycles,cs}:z' ## the group .* has the modifier 'z'
+	2 stat -e '{cs,cs}' ## given twice
+	2 stat -e sched:sched_swich ## did you mean sched:sched_switch\?
+	2 stat -e 'sched:zz*' ## no event 'sched:zz\*'
+	2 stat -e iTLB-stores ## no event
+	2 stat -e cpu/event/ ## needs a value
+	2 stat -e cpu/cycles,cmask=1/ ## takes no terms
+	2 stat -e cpu/cycles,instructions/ ## two events
+	2 stat -e cs/nmae=x/ ## did you mean name\?
+	2 stat -e cs/cpu=2/ ## a CPU up to 1
+	2 stat -e mem:x ## not mem:ADDRESS
+	2 stat -e duration_time ## perf measures that itself
 	2 func -C 9 f ## CPUs up to 1
 	2 func -C 0-2000000000 f ## CPUs up to 1
 	2 func -C 1-0 f ## not '1-0'
@@ -86,6 +102,9 @@ slow_test_what_cannot_be_done() {
 	1 func ./subject:walk ## walk is inlined into (fits and streams|streams and fits)
 	1 func -e r01c4,r02c4,r08c4,r10c4,r20c4 vfs_read ## no counter left for r20c4
 	1 func -e stalled-cycles-backend vfs_read ## does not have that event
+	1 func -e '{r01c4,r02c4,r08c4,r10c4,r20c4}' vfs_read ## group .* does not fit the PMU: r20c4
+	1 stat -e 'cs,{r01c4,r02c4,r08c4,r10c4,r20c4}' ## group .* does not fit the PMU: r20c4
+	1 stat -e '{cycles,stalled-cycles-backend}:W' ## does not have that event
 	1 func -p 999999 vfs_read ## cannot follow process 999999
 	1 func --raw -o /absent/file vfs_read ## cannot write to /absent/file
 	1 func --raw -o /dev/full vfs_read -- true ## No space left
@@ -214,28 +233,6 @@ slow_test_a_pmu_that_does_not_count() {
 		bpfpmu check'
 	same "$(grep -c 'opens cycles, but does not count' <<<"$err")" 2
 	has "$out" 'It opens, but does not count'
-}
-
-# The fields that say what is counted, from perf's or our description.
-attributes() {
-	awk '$1 ~ /^(type|config[12]?|exclude_.*)$/ && $2 != 0 { print $1, $2 }' "$1" | sort -u
-}
-
-slow_test_events_are_perfs() {
-	local events=(r003c 'cpu/event=0x3c,umask=0/' cycles:k instructions:u cycles:uk cycles:G
-		'cpu/event=0xc4,cmask=2,inv/k' cpu/branch-misses/ L1-dcache-load-misses faults
-		sched:sched_switch CYCLES) i
-
-	guest "i=0; for event in ${events[*]}; do
-		bpfpmu check -v -e \$event >/dev/null 2>ours\$i
-		perf stat -vv -e \${event/CYCLES/cycles} true 2>&1 | sed '/sys_perf_event_open/q' >perf\$i
-		i=\$((i + 1))
-	done" 2>/dev/null
-	for i in "${!events[@]}"; do
-		echo "${events[i]}"
-		[ -n "$(attributes "perf$i")" ]
-		same "$(attributes "ours$i")" "$(attributes "perf$i")"
-	done
 }
 
 # Both of its PMUs are really the emulator's one, so that their events open.

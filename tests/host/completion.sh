@@ -11,7 +11,10 @@ mkdir cgroups
 (cd cgroups && mkdir "${names[@]}" plain)
 cat >rc <<-END
 	. $TOP/tools/bpf/bpfpmu/bash-completion/bpfpmu
-	bpfpmu() { printf '%s\n' "\${@: -1}" >>got; }
+	bpfpmu() {
+		[ "\$2" = --list-events ] && printf '%s\n' instructions mem_load_retired.l1_miss ||
+			printf '%s\n' "\${@: -1}" >>got
+	}
 	find() { command find cgroups "\${@:2}"; }
 	HISTFILE=
 END
@@ -38,6 +41,11 @@ test_after_a_backslash_a_comma_or_a_quote() {
 test_commands_events_and_errors() {
 	expect 0 complete_each fu 'stat -e cycles,ins' 'why --errno eperm' 'stat -- nproc'
 	same "$out" $'func\ncycles,instructions\nEPERM\nnproc'
+}
+
+test_vendors_events_in_groups_and_pmus() {
+	expect 0 complete_each 'stat -e mem_l' "stat -e '{mem_l" 'stat -e cpu/mem_l'
+	same "$out" "$(printf '%smem_load_retired.l1_miss\n' '' '{' cpu/)"
 }
 
 check_all

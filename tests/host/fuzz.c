@@ -26,7 +26,7 @@ __noreturn void tool_exit(int status)
 	longjmp(exited, 1);
 }
 
-/* An event's own name parses to the same event. */
+/* An event's own name parses to the same event, but for what its group adds. */
 static void try_events(char *text)
 {
 	struct event_list list;
@@ -39,7 +39,7 @@ static void try_events(char *text)
 		struct event_list again;
 
 		assert(event->nr_variants > 0 && event->nr_variants <= MAX_CORE_PMUS);
-		if (strstr(text, "name"))
+		if (strstr(text, "name") || event->group)
 			continue;
 
 		assert(!parse_events(event->name, &again));
