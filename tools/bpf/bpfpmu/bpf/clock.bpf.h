@@ -22,8 +22,9 @@
  * values should pass from one such loop to the next but in a map: the compiler would shuffle
  * all eight about.
  */
-#define for_each_event()	\
-	_Pragma("unroll") for (__u32 i = 0; i < MAX_EVENTS && (!i || i < nr_events()); i++)
+#define for_each_event()	unrolled(EVENT_LOOP)
+#define unrolled(loop)		_Pragma("unroll")loop
+#define EVENT_LOOP		for (__u32 i = 0; i < MAX_EVENTS && is_in_use(i); i++)
 
 #define MAX_ATTEMPTS	3
 
@@ -43,10 +44,10 @@ struct clock {
 
 struct func_settings set SEC(".rodata.func");
 
-static __always_inline __u32 nr_events(void)
+static __always_inline bool is_in_use(__u32 event)
 {
 	barrier();
-	return set.nr_events;
+	return !event || event < set.nr_events;
 }
 
 /* A map for each event, as BPF_F_CURRENT_CPU is the cheapest way to a counter. */

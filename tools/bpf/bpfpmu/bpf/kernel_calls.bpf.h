@@ -232,9 +232,14 @@ static __always_inline bool on_entry(void *ctx, __u64 sp, bool probed)
 }
 
 /* A return has popped its address, if that was on the stack. */
+static __always_inline bool is_frame_of(const struct call *call, __u64 sp)
+{
+	return sp - call->sp <= sizeof(long);
+}
+
 static __always_inline bool is_return_of(const struct call *call, __u32 row, __u64 sp)
 {
-	return call->row == row && sp - call->sp <= sizeof(long);
+	return call->row == row && is_frame_of(call, sp);
 }
 
 /* The call that is returning is not the top one.  Bring it there, or return false. */
@@ -271,7 +276,7 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 	sp = to_number(state, sp);
 
 	/* The short way.  No other call can have this frame, as it would be on the stack. */
-	if (__builtin_expect(state->depth == 1 && sp - state->calls->sp <= sizeof(long) &&
+	if (__builtin_expect(state->depth == 1 && is_frame_of(state->calls, sp) &&
 			     !(state->calls->flags & CALL_SILENT), 1)) {
 		note_failures(state);
 		charge_call(state->calls, state->clock.now);

@@ -95,7 +95,7 @@ static void size_maps(struct func_bpf *skel, const struct targets *targets,
 	__u64 memory = 2ULL * set->nr_rows * row_size * possible_cpus() + return_pool_size(targets);
 
 	if (memory > MAX_MEMORY)
-		die(failure("%d functions on %d possible CPUs take %llu MiB, and the limit is %llu\n%s",
+		die(failure("%d functions on %d possible CPUs take %llu MiB; the limit is %llu\n%s",
 			    targets->nr_functions, possible_cpus(), memory >> 20, MAX_MEMORY >> 20,
 			    "Narrow the globs."));
 

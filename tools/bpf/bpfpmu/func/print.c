@@ -41,7 +41,8 @@ static void find_ratio(struct figures *figures, const struct func_result *result
 
 		if (ratio && total_of(lower->cell) && lower->calls == upper->calls) {
 			figures->ratio = ratio;
-			figures->ratio_value = (double)total_of(upper->cell) / total_of(lower->cell);
+			figures->ratio_value = total_of(upper->cell);
+			figures->ratio_value /= total_of(lower->cell);
 			figures->ratio_marks = lower->marks;
 		}
 	}

@@ -211,7 +211,7 @@ void explain_results(const struct measurement *run)
 		report_cpus_left_out(&run->counters[i]);
 	explain_marks(seen.marks);
 	if (seen.lost_in_kernel)
-		notice("calls were lost: they were made inside a probe, or their return was missed");
+		notice("lost calls were made inside a probe, or their return was missed");
 	if ((seen.lost_in_kernel || seen.skipped) && programs_are_preempted())
 		notice("this kernel also skips a probe while another task is preempted in it.\n"
 		       "\"bpfpmu check\" says what the kernel lacks.");

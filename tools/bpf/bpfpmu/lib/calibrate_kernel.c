@@ -56,8 +56,8 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 	site->row = meter->set->nr_rows - EXTRA_ROWS;
 	site->sym = ksym_named(name, NULL);
 	if (!site->sym || !find_btf_function(site->sym, &site->btf))
-		return failure("the kernel lacks %s(), on which the probes are calibrated\n%s", name,
-			       "Use --raw, or a kernel with CONFIG_NET.");
+		return failure("the kernel lacks %s(), on which the probes are calibrated\n%s",
+			       name, "Use --raw, or a kernel with CONFIG_NET.");
 
 	err = read_kernel_code(meter, site->sym->start);
 	reference->has_pad = has_landing_pad(meter->known->code);

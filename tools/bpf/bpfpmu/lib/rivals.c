@@ -71,8 +71,10 @@ static void look_at_link(struct rivals *rivals, const struct targets *targets, i
 		}
 	}
 
-	addresses = info->type == BPF_LINK_TYPE_KPROBE_MULTI ? kprobe_addresses(fd, info, &count) :
-							       multi_link_addresses(fd, info, &count);
+	if (info->type == BPF_LINK_TYPE_KPROBE_MULTI)
+		addresses = kprobe_addresses(fd, info, &count);
+	else
+		addresses = multi_link_addresses(fd, info, &count);
 	for (__u32 i = 0; i < count; i++)
 		note_rival(rivals, targets, ksym_at(addresses[i]));
 	free(addresses);
