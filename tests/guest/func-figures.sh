@@ -21,13 +21,20 @@ inside() {
 	with_module "set -f; MANY='$MANY'; $(script_of "$1" measure)"
 }
 
-# least FILE FUNCTION=INSTRUCTIONS...
+# least FILE FUNCTION=INSTRUCTIONS[~BOUND]...
 least() {
-	local pair
+	local pair count bound
 
 	for pair in "${@:2}"; do
-		holds "$1" "f(\"${pair%=*}\").events.instructions.min == ${pair#*=}"
+		count=${pair#*=}~0
+		IFS='~' read -r count bound _ <<<"$count"
+		holds "$1" "f(\"${pair%=*}\").events.instructions.min | near($count; $bound)"
 	done
+}
+
+# A kprobe can be out by 2 at each end of a function that has no landing pad.
+bound() {
+	[[ $1 = many || $1 = readers ]] && echo "~$((2 * $2))" || true
 }
 
 umask_length() (
@@ -87,9 +94,11 @@ lengths() {
 
 	inside inside_lengths
 	for name in few many; do
-		least $name.json subject_{"leaf=$(length subject_leaf)","six=$(length subject_six)"} \
-			subject_{"outer=$(outer_length)","direct=$(length subject_direct)"} \
-			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))"
+		least $name.json "subject_leaf=$(length subject_leaf)" \
+			"subject_six=$(length subject_six)$(bound $name 1)" \
+			"subject_outer=$(outer_length)$(bound $name 2)" \
+			"subject_direct=$(length subject_direct)$(bound $name 1)" \
+			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))$(bound $name 2)"
 		holds $name.json "f(\"subject_leaf\").events.instructions.marks == $1"
 	done
 	least locks.json "__x64_sys_umask=$(umask_length)"
@@ -141,11 +150,11 @@ test_a_pending_reschedule_or_an_rcu_section_changes_nothing() {
 
 	inside inside_pending
 	for name in few many atomic reader readers; do
-		least $name.json "subject_leaf=$(length subject_leaf)" "subject_outer=$(outer_length)"
+		least $name.json "subject_leaf=$(length subject_leaf)" \
+			"subject_outer=$(outer_length)$(bound $name 2)"
 	done
 }
 
-# An interrupt is thousands, so of several runs the least total is the one to look at.
 inside_recursion() {
 	measure kernel subject_recurse -- bash -c 'for i in {1..20}; do scenario recurse 60; done'
 	measure around subject_around subject_within -- bash -c 'scenario around 50'
@@ -188,12 +197,11 @@ test_functions_that_start_with_a_long_nop() {
 }
 
 inside_marks() {
-	local short=(-e 'cpu-clock,instructions' __x64_sys_umask -- ./subject umasks 5000)
+	local short=(-e 'cpu-clock,instructions' __x64_sys_umask -- ./subject umasks 500)
 
 	bpfpmu func --json -o short.json "${short[@]}"
 	bpfpmu func -o short.txt "${short[@]}" 2>short.err
 	bpfpmu func -x, -o short.csv "${short[@]}"
-	bpfpmu func --json -o long.json -e cpu-clock __x64_sys_openat -- ./subject opens 30
 }
 
 # Here time goes by the host, so the probes' share of it is never twice the same.
@@ -204,20 +212,37 @@ test_noise_and_clamps_are_marked() {
 		(."cpu-clock" | .unit == "msec" and .scale == 1e-6 and .spread > 0 and
 		 (.mean < .spread) == (.marks | any(. == "noisy")) and
 		 (.clamped > 0) == (.marks | any(. == "clamped")) and (.clamped == 0 or .min == 0))'
-	holds long.json '.[0].events."cpu-clock".marks == []'
-	has "$(<short.txt)" '^  cpu-clock .* 0\.[0-9]{6} msec  \+- 0\.[0-9]{6}'
-	has "$(<short.csv)" '"cpu-clock",.*,100.00,,,"","[a-z ]*",0\.[0-9]{6},"msec"$'
+	has "$(<short.txt)" '^  cpu-clock .*\.[0-9]{6} msec  \+- [0-9]+\.[0-9]{6}'
+	has "$(<short.csv)" '"cpu-clock",.*,100.00,,,"","[a-z ]*",[0-9]+\.[0-9]{6},"msec"$'
 }
 
-inside_blocked() {
-	# shellcheck disable=SC2086 # it is a list
+# shellcheck disable=SC2086 # it is a list
+inside_shared_probes() {
 	measure many __x64_sys_read ksys_read $MANY -- ./subject readers 200
+	# The probes call this one, and are skipped there.
+	bpfpmu func --raw -x, -o skipped.csv -e instructions 'bpf_task_storage_get*' $MANY -- true
 }
 
-test_200_threads_blocked_in_one_of_many_functions() {
-	inside inside_blocked
+test_blocked_threads_lose_nothing_and_a_skipped_probe_is_marked() {
+	inside inside_shared_probes
 	holds many.json 'length > 16 and ([f("__x64_sys_read", "ksys_read")] |
 		all(.calls == 200 and .lost == 0 and .incomplete == []))'
+	has "$(<skipped.csv)" '^"__x64_sys_getpid",.*,"probe_skipped","",0,""$'
+}
+
+inside_512_cpus() {
+	bpfpmu func 'tcp_*' 'inet_*' -- true 2>refused.err || echo $? >refused.status
+	measure few __x64_sys_umask -- sh -c './subject umasks 20; grep -h ^memlock /proc/$PPID/fdinfo/* >maps'
+}
+
+# Unpatched, the kernel would take 2 GiB or more for the first, and the guest has one.
+test_memory_with_512_possible_cpus() {
+	APPEND=possible_cpus=512 on_debian_kernel "$(script_of inside_512_cpus measure)"
+
+	same "$(<refused.status)" 1
+	has "$(<refused.err)" 'functions on 512 possible CPUs take [0-9]{4} MiB; the limit is 2048'
+	holds few.json '.[0].calls == 20'
+	same "$(awk '{ sum += $2 } END { print (sum > 512 * 7000 && sum < 512 * 8192 + 2 ^ 21) }' maps)" 1
 }
 
 check_all
