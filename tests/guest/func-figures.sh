@@ -21,20 +21,13 @@ inside() {
 	with_module "set -f; MANY='$MANY'; $(script_of "$1" measure)"
 }
 
-# least FILE FUNCTION=INSTRUCTIONS[~BOUND]...
+# least FILE FUNCTION=INSTRUCTIONS...
 least() {
-	local pair count bound
+	local pair
 
 	for pair in "${@:2}"; do
-		count=${pair#*=}~0
-		IFS='~' read -r count bound _ <<<"$count"
-		holds "$1" "f(\"${pair%=*}\").events.instructions.min | near($count; $bound)"
+		holds "$1" "f(\"${pair%=*}\").events.instructions.min == ${pair#*=}"
 	done
-}
-
-# A kprobe can be out by 2 at each end of a function that has no landing pad.
-bound() {
-	[[ $1 = many || $1 = readers ]] && echo "~$((2 * $2))" || true
 }
 
 umask_length() (
@@ -95,10 +88,10 @@ lengths() {
 	inside inside_lengths
 	for name in few many; do
 		least $name.json "subject_leaf=$(length subject_leaf)" \
-			"subject_six=$(length subject_six)$(bound $name 1)" \
-			"subject_outer=$(outer_length)$(bound $name 2)" \
-			"subject_direct=$(length subject_direct)$(bound $name 1)" \
-			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))$(bound $name 2)"
+			"subject_six=$(length subject_six)" \
+			"subject_outer=$(outer_length)" \
+			"subject_direct=$(length subject_direct)" \
+			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))"
 		holds $name.json "f(\"subject_leaf\").events.instructions.marks == $1"
 	done
 	least locks.json "__x64_sys_umask=$(umask_length)"
@@ -151,7 +144,7 @@ test_a_pending_reschedule_or_an_rcu_section_changes_nothing() {
 	inside inside_pending
 	for name in few many atomic reader readers; do
 		least $name.json "subject_leaf=$(length subject_leaf)" \
-			"subject_outer=$(outer_length)$(bound $name 2)"
+			"subject_outer=$(outer_length)"
 	done
 }
 
@@ -230,19 +223,23 @@ test_blocked_threads_lose_nothing_and_a_skipped_probe_is_marked() {
 	has "$(<skipped.csv)" '^"__x64_sys_getpid",.*,"probe_skipped","",0,""$'
 }
 
-inside_512_cpus() {
-	bpfpmu func 'tcp_*' 'inet_*' -- true 2>refused.err || echo $? >refused.status
-	measure few __x64_sys_umask -- sh -c './subject umasks 20; grep -h ^memlock /proc/$PPID/fdinfo/* >maps'
+inside_unpatched() {
+	# shellcheck disable=SC2086 # it is a list
+	measure sealed ipe_sb __x64_sys_umask $MANY -- sh -c '/bin/true; ./subject umasks 20'
+
+	echo 0-511 >/run/possible
+	mount --bind /run/possible /sys/devices/system/cpu/possible
+	bpfpmu func -e cpu-clock 'tcp_*' 'inet_*' -- true 2>refused.err || echo $? >refused.status
 }
 
-# Unpatched, the kernel would take 2 GiB or more for the first, and the guest has one.
-test_memory_with_512_possible_cpus() {
-	APPEND=possible_cpus=512 on_debian_kernel "$(script_of inside_512_cpus measure)"
+# Its ipe_sb() has another kind of landing pad.  And with 512 CPUs it would take 4 GiB for returns.
+test_an_unpatched_kernel_gets_a_mark_and_a_limit_on_memory() {
+	on_debian_kernel "set -f; MANY='$MANY'; $(script_of inside_unpatched measure)"
 
+	holds sealed.json 'f("ipe_sb").events.instructions.marks | any(. == "rough")'
+	holds sealed.json 'f("__x64_sys_umask").events.instructions | .min < 15 and .marks == []'
 	same "$(<refused.status)" 1
 	has "$(<refused.err)" 'functions on 512 possible CPUs take [0-9]{4} MiB; the limit is 2048'
-	holds few.json '.[0].calls == 20'
-	same "$(awk '{ sum += $2 } END { print (sum > 512 * 7000 && sum < 512 * 8192 + 2 ^ 21) }' maps)" 1
 }
 
 check_all

@@ -335,8 +335,10 @@ int trampoline_exit(void *ctx)
 }
 
 /* Later kernels have given it an argument. */
-bool bpf_session_is_return___bare(void) __ksym __weak;
-bool bpf_session_is_return___ctx(void *ctx) __ksym __weak;
+bool bpf_session_is_return___bare(void)
+	__ksym __weak;
+bool bpf_session_is_return___ctx(void *ctx)
+	__ksym __weak;
 
 /* One link for both ends.  With two, ftrace would look up each hit, at a cost that varies. */
 SEC("?kprobe.session")

@@ -20,7 +20,7 @@ static const struct {
 };
 
 unsigned int marks_of_cell(const struct row *row, const struct cell *cell,
-			   const struct accuracy *accuracy, bool partly)
+			   const struct accuracy *accuracy, bool partly, double slack)
 {
 	double probes = calls_counted(row, cell) + row->nested;
 	unsigned int marks = 0;
@@ -29,7 +29,9 @@ unsigned int marks_of_cell(const struct row *row, const struct cell *cell,
 		marks |= MARK_CLAMPED;
 	if (cell->sum < probes * accuracy->spread)
 		marks |= MARK_NOISY;
-	if ((accuracy->varies || partly) && cell->sum * NEGLIGIBLE < probes * accuracy->cost)
+	if (accuracy->varies || partly)
+		slack += probes * accuracy->cost;
+	if (cell->sum * NEGLIGIBLE < slack)
 		marks |= MARK_ROUGH;
 	return marks;
 }

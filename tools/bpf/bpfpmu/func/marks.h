@@ -14,9 +14,12 @@ enum mark {
 	MARK_BESIDE	= 1 << 4,
 };
 
-/* What calibration could not tell.  @partly: some of the row's reads of any event failed. */
+/*
+ * What calibration could not tell.  @partly: some of the row's reads of any event failed.
+ * @slack: by how much its sum can be out, for what is known of the sites.
+ */
 unsigned int marks_of_cell(const struct row *row, const struct cell *cell,
-			   const struct accuracy *accuracy, bool partly);
+			   const struct accuracy *accuracy, bool partly, double slack);
 
 /* Their names, with @separator between them, to be freed. */
 char *mark_names(unsigned int marks, const char *separator);

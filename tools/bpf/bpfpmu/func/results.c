@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the programs' tables, and what only user space knows, to results.  See results.h. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "cli/messages.h"
 #include "func/marks.h"
@@ -129,7 +130,33 @@ static unsigned int marks_of_rivals(const struct measurement *run, const struct 
 	return run->rivals.anywhere ? MARK_BESIDE : 0;
 }
 
-static void judge_events(const struct measurement *run, struct func_result *result)
+/* The calls in some rows whose probes can be out, and by how many instructions in all. */
+struct slack {
+	double calls, instructions;
+};
+
+static void add_slack(struct slack *slack, const struct measurement *run,
+		      const struct tables *tables, int row)
+{
+	int each = run->calibration.slack ? run->calibration.slack[row] : 0;
+
+	slack->calls += each ? tables->rows[row].calls : 0;
+	slack->instructions += each * tables->rows[row].calls;
+}
+
+/* Nothing says whose callees they were, so a function may have had any of those in @all. */
+static double slack_of(const struct measurement *run, const struct tables *tables,
+		       const struct func_result *result, const struct slack *all)
+{
+	struct slack own = {};
+
+	for (int i = 0; i < result->function->nr_rows; i++)
+		add_slack(&own, run, tables, result->function->rows[i]);
+	return own.instructions +
+	       all->instructions * MIN(1, result->sum.rows->nested / MAX(all->calls, 1));
+}
+
+static void judge_events(const struct measurement *run, struct func_result *result, double slack)
 {
 	const struct accuracy *accuracy = is_in_kernel(result->function) ?
 		run->calibration.in_kernel : run->calibration.in_user_space;
@@ -141,7 +168,9 @@ static void judge_events(const struct measurement *run, struct func_result *resu
 
 	for (int i = 0; i < run->events.count; i++) {
 		struct event_result *event = &result->events[i];
+		const struct event *kind = &run->events.events[i];
 		int slot = swap_first(i, run->first_event);
+		bool in_kernel = counts_ring(kind, false);
 
 		event->cell = &sum->cells[slot];
 		event->hist = sum->hists ? &sum->hists[slot] : NULL;
@@ -150,8 +179,9 @@ static void judge_events(const struct measurement *run, struct func_result *resu
 		if (!event->calls)
 			continue;
 
-		event->marks = marks_of_cell(sum->rows, event->cell, &accuracy[slot], partly);
-		if (!run->events.events[i].variants[0].attr.exclude_kernel)
+		event->marks = marks_of_cell(sum->rows, event->cell, &accuracy[slot], partly,
+					     in_kernel && counts_instructions(kind) ? slack : 0);
+		if (in_kernel)
 			event->marks |= marks_of_rivals(run, result->function);
 		seen.marks |= event->marks;
 	}
@@ -163,6 +193,7 @@ struct func_result *take_results(struct measurement *run, unsigned int gaps, boo
 	__u64 *unfinished = xalloc(targets->nr_rows, sizeof(*unfinished));
 	static struct func_result *results;
 	bool counting[MAX_EVENTS];
+	struct slack slack = {};
 	struct tables tables;
 
 	for (int i = 0; results && i < targets->nr_functions; i++)
@@ -181,6 +212,7 @@ struct func_result *take_results(struct measurement *run, unsigned int gaps, boo
 		seen.lost_in_kernel |= carried[row].methods && tables.rows[row].lost;
 		seen.lost_in_user_space |= !carried[row].methods && tables.rows[row].lost;
 		seen.unmeasured |= tables.rows[row].unmeasured;
+		add_slack(&slack, run, &tables, row);
 	}
 
 	for (int i = 0; i < targets->nr_functions; i++) {
@@ -197,7 +229,7 @@ struct func_result *take_results(struct measurement *run, unsigned int gaps, boo
 		}
 		for (int j = 0; j < run->events.count; j++)
 			result->events[j].counting = counting[j];
-		judge_events(run, result);
+		judge_events(run, result, slack_of(run, &tables, result, &slack));
 	}
 
 	free_tables(&tables);

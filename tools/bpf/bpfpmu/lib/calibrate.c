@@ -102,9 +102,9 @@ struct error *calibrate(const struct meter *meter, const struct targets *targets
 {
 	struct error *err = NULL;
 
-	*calibration = (struct calibration){};
+	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
 	if (targets->nr_sites)
-		err = calibrate_kernel(meter, targets, calibration->in_kernel);
+		err = calibrate_kernel(meter, targets, calibration);
 
 	/* The kernel's functions can be inside those of user space. */
 	memcpy(calibration->in_user_space, calibration->in_kernel, sizeof(calibration->in_kernel));

@@ -5,18 +5,26 @@
  * The count of a known function gives the part that is inside a call.  A call around it, with
  * and without the probes, gives the whole.
  */
+#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include <bpf/bpf.h>
 
+#include "lib/arch.h"
 #include "lib/calibrate_kernel.h"
 #include "lib/turn.h"
+
+/* The most that a kprobe's look at a landing pad has been seen to vary by, with room to spare. */
+#define PAD_SLACK	16
+#define PAGE_SLACK	128
 
 /* A known function, and what is found out about it. */
 struct reference {
 	struct site site;
 	struct known known;
 	bool has_pad;
+	__u8 pad[4];
 	struct trials bare;
 };
 
@@ -61,6 +69,7 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 
 	err = read_kernel_code(meter, site->sym->start);
 	reference->has_pad = has_landing_pad(meter->known->code);
+	memcpy(reference->pad, meter->known->code, sizeof(reference->pad));
 	reference->known = known_kernel_function(meter->known->code, sizeof(meter->known->code));
 	reference->known.in_rcu = in_rcu;
 	if (!err && !reference->known.instructions)
@@ -146,6 +155,20 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
 	return err;
 }
 
+/*
+ * On its way to a program a kprobe looks for a landing pad, unless the kernel has been patched not
+ * to.  That takes longer for some kinds than for others, and if it has to look in another page.
+ */
+static int slack_of(const struct site *site, const __u8 *code, const struct reference *reference)
+{
+	if (!ON_X86 || site->method != BY_KPROBE || !reference->has_pad ||
+	    ksym_named("kprobe_multi_late_ip", NULL))
+		return 0;
+	if (!has_landing_pad(code) && !(site->sym->start % PROBE_PAGE))
+		return PAGE_SLACK;
+	return memcmp(code, reference->pad, sizeof(reference->pad)) ? PAD_SLACK : 0;
+}
+
 static struct error *set_site_cost(const struct meter *meter, const struct site *site,
 				   struct site_cost cost)
 {
@@ -165,7 +188,7 @@ static struct error *set_site_cost(const struct meter *meter, const struct site 
 }
 
 struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
-			       struct accuracy *accuracy)
+			       struct calibration *calibration)
 {
 	struct site_cost costs[NR_METHODS] = {};
 	struct reference references[2] = {};
@@ -183,12 +206,17 @@ struct error *calibrate_kernel(const struct meter *meter, const struct targets *
 		references[1].site.sym = NULL;
 	for (int method = 0; method < NR_METHODS && !err; method++) {
 		if (used[method])
-			err = calibrate_method(meter, references, method, &costs[method], accuracy,
-					       varies);
+			err = calibrate_method(meter, references, method, &costs[method],
+					       calibration->in_kernel, varies);
 	}
 	close(ticket);
 
-	for (int i = 0; i < targets->nr_sites && !err; i++)
-		err = set_site_cost(meter, &targets->sites[i], costs[targets->sites[i].method]);
+	for (int i = 0; i < targets->nr_sites && !err; i++) {
+		const struct site *site = &targets->sites[i];
+		int *slack = &calibration->slack[site->row];
+
+		err = set_site_cost(meter, site, costs[site->method]);
+		*slack = MAX(*slack, slack_of(site, meter->known->code, references));
+	}
 	return err;
 }

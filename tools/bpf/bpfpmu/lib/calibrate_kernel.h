@@ -3,10 +3,9 @@
 #ifndef BPFPMU_LIB_CALIBRATE_KERNEL_H
 #define BPFPMU_LIB_CALIBRATE_KERNEL_H
 
-#include "lib/trial.h"
+#include "lib/calibrate.h"
 
-/* @accuracy has one for each event. */
 __checked struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
-					 struct accuracy *accuracy);
+					 struct calibration *calibration);
 
 #endif /* BPFPMU_LIB_CALIBRATE_KERNEL_H */

@@ -293,12 +293,6 @@ static bool takes_a_trampoline(struct site *site)
 	return namesakes == 1;
 }
 
-/* A kprobe looks at the bytes before it, which takes longer if they are in another page. */
-static bool starts_a_page(const struct site *site)
-{
-	return !(site->sym->start % PROBE_PAGE);
-}
-
 /* A kprobe's program is never preempted.  But to run out of room for returns would be worse. */
 static bool kprobes_lose_less(void)
 {
@@ -320,8 +314,8 @@ struct error *choose_kernel_methods(struct targets *targets)
 		/* The probes of one call must be of one kind. */
 		bool eligible = sites_in_row[site->row] == 1 && !only_kprobes;
 
-		if (eligible && !multi && (few || starts_a_page(site)) &&
-		    takes_a_trampoline(site) && !try_fexit(site->btf.id, site->btf.module_fd)) {
+		if (eligible && few && takes_a_trampoline(site) &&
+		    !try_fexit(site->btf.id, site->btf.module_fd)) {
 			site->method = BY_TRAMPOLINE;
 			continue;
 		}
