@@ -64,9 +64,9 @@ count_of() {
 # A write to /dev/null is about 200 instructions.  Whatever else is sampled counts as a probe's,
 # though some of it is interrupts.
 test_a_short_system_call_is_profiled_without_its_probes() {
-	local event='-e instructions -c 10007' name due kept total others
+	local event='-e instructions -c 10007' name due kept total others most
 	local region='ksys_write|vfs_write|write_null|rw_verify_area|fdget_pos'
-	local entry='do_syscall_64|x64_sys_call|__x64_sys_write|syscall_.*'
+	local entry='do_syscall_64|x64_sys_call|__x64_sys_write|syscall_exit_to_user_mode'
 
 	APPEND=mitigations=off guest "$(record plain "$event -- ./regions short_calls")
 		$(record function "$event --gate ksys_write -- ./regions short_calls")
@@ -83,7 +83,9 @@ test_a_short_system_call_is_profiled_without_its_probes() {
 		awk '{ print $2 }' $name.samples | sort | uniq -c | sort -nr | sed -n 1,15p
 		echo "$name: $kept samples of $due are kept, and $others of $total are not the call's"
 		((kept * 100 >= due * 90 && kept * 100 <= due * 110))
-		((others * 100 <= total * 10))
+		# There a tracepoint calls migrate_disable(), which perf cannot take for a probe.
+		[[ $name = tracepoints && $BASE = "$OLDER" ]] && most=25 || most=10
+		((others * 100 <= total * most))
 	done
 }
 

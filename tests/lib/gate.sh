@@ -75,9 +75,9 @@ stays_inside() {
 	has "$(<"$1.script")" 'The gate missed [1-9][0-9]* hits'
 }
 
-# The ends that any kernel skips.  The compiler has renamed $waits, so it takes a kretprobe.
+# The ends that any kernel skips.  The compiler has split $waits, so it takes a kretprobe.
 skipped_ends() {
-	local waits=poll_schedule_timeout sleeps=syscalls:sys_enter_clock_nanosleep
+	local waits=do_epoll_pwait sleeps=syscalls:sys_enter_clock_nanosleep
 
 	APPEND=preempt=full guest "$(record waiters "$EVENT --gate $waits -- ./regions waiters")
 		$(record pair "$EVENT --gate-begin $waits --gate-end $waits%return -- ./regions waiters")

@@ -7,7 +7,6 @@
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -16,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -431,8 +431,11 @@ static void beside_bpf(void)
 
 static void wait_a_while(void)
 {
+	struct epoll_event event;
+	int fd = epoll_create1(0);
+
 	meet();
-	poll(NULL, 0, 1000);
+	epoll_pwait(fd, &event, 1, 1000, NULL);
 	outside();
 }
 
