@@ -498,7 +498,9 @@ static unsigned int runner_of(const struct gate_probe *probe)
 {
 	if (probe->spec.type == PROBE_KERNEL)
 		return skel->links.end_fexit ? GATE_BY_TRAMPOLINE : GATE_BY_KPROBE;
-	return probe->spec.type == PROBE_TRACEPOINT ? GATE_BY_TRACEPOINT : 0;
+	if (probe->spec.type != PROBE_TRACEPOINT)
+		return 0;
+	return GATE_BY_TRACEPOINT | (strstr(probe->spec.place, "syscalls") ? GATE_BY_SYSCALL : 0);
 }
 
 int gate__start(struct evlist *evlist)

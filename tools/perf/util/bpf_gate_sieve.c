@@ -24,6 +24,7 @@ static const struct {
 	{ "__bpf_prog_exit_no_preempt",	GATE_BY_TRAMPOLINE },
 	{ "__bpf_prog_enter_recur",	GATE_BY_TRAMPOLINE },
 	{ "__bpf_prog_exit_recur",	GATE_BY_TRAMPOLINE },
+	{ "update_prog_stats",		GATE_BY_TRAMPOLINE },
 	{ "trace_call_bpf",		GATE_BY_KPROBE | GATE_BY_TRACEPOINT },
 	{ "aggr_pre_handler",		GATE_BY_KPROBE },
 	{ "arch_rethook_",		GATE_BY_KPROBE },
@@ -34,11 +35,15 @@ static const struct {
 	{ "kretprobe_perf_func",	GATE_BY_KPROBE },
 	{ "kretprobe_rethook_handler",	GATE_BY_KPROBE },
 	{ "rethook_trampoline_handler",	GATE_BY_KPROBE },
-	{ "perf_call_bpf_",		GATE_BY_TRACEPOINT },
-	{ "perf_syscall_e",		GATE_BY_TRACEPOINT },
+	{ "perf_swevent_get_recursion_", GATE_BY_TRACEPOINT },
+	{ "perf_swevent_put_recursion_", GATE_BY_TRACEPOINT },
 	{ "perf_trace_buf_alloc",	GATE_BY_TRACEPOINT },
 	{ "perf_trace_run_bpf_submit",	GATE_BY_TRACEPOINT },
-	{ "trace_syscall_e",		GATE_BY_TRACEPOINT },
+	{ "perf_call_bpf_",		GATE_BY_SYSCALL },
+	{ "perf_syscall_e",		GATE_BY_SYSCALL },
+	{ "syscall_exit_work",		GATE_BY_SYSCALL },
+	{ "syscall_trace_enter",	GATE_BY_SYSCALL },
+	{ "trace_syscall_e",		GATE_BY_SYSCALL },
 };
 
 struct symbol_walk {

@@ -23,6 +23,7 @@ enum gate_runner {
 	GATE_BY_TRAMPOLINE	= 1 << 0,
 	GATE_BY_KPROBE		= 1 << 1,
 	GATE_BY_TRACEPOINT	= 1 << 2,
+	GATE_BY_SYSCALL		= 1 << 3,	/* that tracepoint is a system call's */
 };
 
 struct gate_code {
