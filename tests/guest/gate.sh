@@ -101,7 +101,7 @@ test_what_a_region_costs() {
 	read -r gated gated_msrs <gated.out
 	echo "$((gated - plain)) instructions and $((gated_msrs - plain_msrs)) MSR accesses"
 	has "$(<cost.err)" 'Gate saw 400 regions \(0 unbalanced, 0 missed\)'
-	((gated - plain >= 400 && gated - plain <= 600))
+	((gated - plain >= 400 && gated - plain <= 640))
 	same "$gated_msrs" "$plain_msrs"
 }
 

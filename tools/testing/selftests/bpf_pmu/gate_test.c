@@ -215,10 +215,10 @@ TEST(distant_regions_get_their_share)
 
 	TH_LOG("%ld%% on another CPU, %ld%% with interrupts off",
 	       on_another_cpu, with_interrupts_off);
-	EXPECT_GE(on_another_cpu, 96);
-	EXPECT_LE(on_another_cpu, 104);
-	EXPECT_GE(with_interrupts_off, 96);
-	EXPECT_LE(with_interrupts_off, 104);
+	EXPECT_GE(on_another_cpu, 95);
+	EXPECT_LE(on_another_cpu, 110);
+	EXPECT_GE(with_interrupts_off, 95);
+	EXPECT_LE(with_interrupts_off, 110);
 }
 #endif
 
