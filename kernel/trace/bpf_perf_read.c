@@ -19,18 +19,16 @@
 
 #include "bpf_perf_read.h"
 
-/* NULL for an empty slot, and for bad @flags. */
+/* NULL for an empty slot, and beyond the map. */
 static __always_inline struct bpf_event_entry *find_entry(struct bpf_map *map,
-							  u64 flags)
+							  u64 index)
 {
-	u64 index = bpf_perf_index(flags);
-
 	return likely(index < map->max_entries) ? bpf_perf_entry(map, index) : NULL;
 }
 
 static __always_inline bool read_fast(struct bpf_map *map, u64 flags, u64 *value)
 {
-	struct bpf_event_entry *entry = find_entry(map, flags);
+	struct bpf_event_entry *entry = find_entry(map, bpf_perf_index(flags));
 
 	/* Events of the other classes are never published. */
 	return likely(entry) && perf_direct_try_read(entry->event, value, NULL, NULL);
@@ -173,19 +171,20 @@ static noinline long read_value_again(struct perf_event *event,
 	return err ? fail_value(buf, sizeof(*buf), err) : 0;
 }
 
-static __always_inline long read_value(struct bpf_map *map, u64 flags,
+/* @index is from bpf_perf_index(), and so means what its flags did. */
+static __always_inline long read_value(struct bpf_map *map, u64 index,
 				       struct bpf_perf_event_value *buf)
 {
-	struct bpf_event_entry *entry = find_entry(map, flags);
+	struct bpf_event_entry *entry = find_entry(map, index);
 	struct perf_event *event;
 	unsigned int seq;
 
 	if (unlikely(!entry))
-		return read_value_slow(map, flags, buf);
+		return read_value_slow(map, index, buf);
 
 	event = entry->event;
 	if (unlikely(!perf_direct_begin(event, &seq)))
-		return read_value_slow(map, flags, buf);
+		return read_value_slow(map, index, buf);
 
 	buf->counter = perf_direct_count(event);
 	perf_direct_times(event, local_clock_noinstr(), &buf->enabled, &buf->running);
@@ -202,7 +201,7 @@ BPF_CALL_4(bpf_perf_event_read_value, struct bpf_map *, map, u64, flags,
 		return fail_value(buf, size, -EINVAL);
 
 	guard(preempt_notrace)();
-	return read_value(map, flags, buf);
+	return read_value(map, bpf_perf_index(flags), buf);
 }
 
 const struct bpf_func_proto bpf_perf_event_read_value_proto = {
