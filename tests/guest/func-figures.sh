@@ -5,10 +5,9 @@
 . "$(dirname "$0")/../lib/tool.sh"
 
 build_module release
-build_module debug
 
 # The rest of these make more than 16 functions, which are probed in another way.
-export MANY='__x64_sys_sched_* __x64_sys_get*id'
+MANY='__x64_sys_sched_* __x64_sys_get*id'
 
 # measure NAME ARGUMENT...: leaves NAME.json and NAME.err.
 measure() {
@@ -81,8 +80,7 @@ inside_lengths() {
 	measure locks '*lock*' __x64_sys_umask -- ./subject umasks 20
 }
 
-# The debug kernel has frame pointers, and lockdep's cost is not constant.
-lengths() {
+test_exact_lengths_alone_and_in_large_globs() {
 	local name
 
 	inside inside_lengths
@@ -92,18 +90,29 @@ lengths() {
 			"subject_outer=$(outer_length)" \
 			"subject_direct=$(length subject_direct)" \
 			"subject_rest=$(($(length subject_rest) + $(length subject_direct)))"
-		holds $name.json "f(\"subject_leaf\").events.instructions.marks == $1"
+		holds $name.json 'all(.events.instructions.marks == [])'
 	done
 	least locks.json "__x64_sys_umask=$(umask_length)"
 	holds locks.json 'length > 500'
 }
 
-test_exact_lengths_alone_and_in_large_globs() {
-	lengths '[]'
+# shellcheck disable=SC2086 # it is a list
+inside_frames() {
+	measure few __x64_sys_umask -- ./subject umasks 20
+	measure many __x64_sys_umask $MANY -- ./subject umasks 20
 }
 
+# lockdep's cost goes by the locks that are held, which here are none.
 test_exact_lengths_with_frame_pointers() {
-	KERNEL=debug lengths '["rough"]'
+	local name
+
+	use_kernel debug
+	grep -x CONFIG_FRAME_POINTER=y "$(kernel_dir debug)/.config"
+	guest "set -f; MANY='$MANY'; $(script_of inside_frames measure)"
+	for name in few many; do
+		least $name.json "__x64_sys_umask=$(umask_length)"
+		holds $name.json 'f("__x64_sys_umask").events.instructions.marks == ["rough"]'
+	done
 }
 
 inside_callees() {
@@ -229,7 +238,7 @@ inside_unpatched() {
 
 	echo 0-511 >/run/possible
 	mount --bind /run/possible /sys/devices/system/cpu/possible
-	bpfpmu func -e cpu-clock 'tcp_*' 'inet_*' -- true 2>refused.err || echo $? >refused.status
+	bpfpmu func -e instructions/cpu=0/ 'tcp_*' 'inet_*' -- true 2>refused.err || echo $? >refused.status
 }
 
 # Its ipe_sb() has another kind of landing pad.  And with 512 CPUs it would take 4 GiB for returns.
