@@ -86,7 +86,7 @@ slow_test_more_spellings_are_perfs() {
 	cp*/event=0xc0/
 	instructions/period=5/k,task-clock/name=t/,software/config=2/
 	sched:sched_switch,sched:sched_switch:k
-	sysc*:sys_exit_umask,syscalls:sys_e*_umas?,sched:sched_process_f[o]rk
+	sysc*:sys_exit_umask,syscalls:sys_e*_umas?,sched:sched_process_f[o]r?
 	mem:0x1000,mem:0x1000/8:w,mem:4096:x:u
 	mem:0x1000/2:rw/name=m/k
 	idle-cycles-frontend
