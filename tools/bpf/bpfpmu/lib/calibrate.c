@@ -12,6 +12,7 @@
 
 #include "lib/calibrate.h"
 #include "lib/calibrate_kernel.h"
+#include "lib/turn.h"
 
 /* In quarters.  An event that does not just follow the code needs more. */
 #define STEADY_LEEWAY	5
@@ -101,12 +102,17 @@ struct error *calibrate(const struct meter *meter, const struct targets *targets
 			struct calibration *calibration)
 {
 	struct error *err = NULL;
+	int ticket;
+	/* Another's probes on a known function would pass for ours. */
+	bool alone = wait_for_turn(&ticket);
 
 	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
 	if (targets->nr_sites)
-		err = calibrate_kernel(meter, targets, calibration);
+		err = calibrate_kernel(meter, targets, calibration, alone);
 
 	/* The kernel's functions can be inside those of user space. */
 	memcpy(calibration->in_user_space, calibration->in_kernel, sizeof(calibration->in_kernel));
-	return err ?: calibrate_user(meter, &targets->plan, calibration->in_user_space);
+	err = err ?: calibrate_user(meter, &targets->plan, calibration->in_user_space);
+	close(ticket);
+	return err;
 }

@@ -7,13 +7,11 @@
  */
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include <bpf/bpf.h>
 
 #include "lib/arch.h"
 #include "lib/calibrate_kernel.h"
-#include "lib/turn.h"
 
 /* The most that a kprobe's look at a landing pad has been seen to vary by, with room to spare. */
 #define PAD_SLACK	16
@@ -188,19 +186,18 @@ static struct error *set_site_cost(const struct meter *meter, const struct site 
 }
 
 struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
-			       struct calibration *calibration)
+			       struct calibration *calibration, bool alone)
 {
 	struct site_cost costs[NR_METHODS] = {};
 	struct reference references[2] = {};
-	bool used[NR_METHODS] = {}, varies;
+	/* lockdep looks at each lock that the task holds. */
+	bool varies = !alone || ksym_named("lock_acquire", NULL);
+	bool used[NR_METHODS] = {};
 	struct error *err;
-	int ticket;
 
 	for (int i = 0; i < targets->nr_sites; i++)
 		used[targets->sites[i].method] = true;
 
-	/* Another's probes on a known function would pass for ours.  lockdep looks at each lock. */
-	varies = !wait_for_turn(&ticket) || ksym_named("lock_acquire", NULL);
 	err = study(meter, &references[0], false);
 	if (!err && study(meter, &references[1], true))
 		references[1].site.sym = NULL;
@@ -209,7 +206,6 @@ struct error *calibrate_kernel(const struct meter *meter, const struct targets *
 			err = calibrate_method(meter, references, method, &costs[method],
 					       calibration->in_kernel, varies);
 	}
-	close(ticket);
 
 	for (int i = 0; i < targets->nr_sites && !err; i++) {
 		const struct site *site = &targets->sites[i];

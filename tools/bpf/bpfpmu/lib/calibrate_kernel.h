@@ -5,7 +5,8 @@
 
 #include "lib/calibrate.h"
 
+/* Unless it is @alone, another bpfpmu may be calibrating too. */
 __checked struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
-					 struct calibration *calibration);
+					 struct calibration *calibration, bool alone);
 
 #endif /* BPFPMU_LIB_CALIBRATE_KERNEL_H */
