@@ -29,12 +29,15 @@ at_most() {
 }
 
 measure off mitigations=off calls waste probes pairs gate_calls gate_interrupts
+APPEND=mitigations=off guest "$TOP/scripts/bench/calls.sh --emulated func func_of_100 record_gate" \
+	>>"$WORK/off"
 measure default "" waste
 measure thunks indirect_target_selection=force waste
 
 at_most off instructions read=24 read_of_1024_slots=24 read_current_cpu=26 \
 	read_variable_slot=36 snapshot=3141 gate_pair_for_map=45 gate_pair_for_slot=73
-at_most off msr_accesses read=0 batch_of_4=0 snapshot=101 held_fexit=4 empty_fexit=0
+at_most off msr_accesses read=0 read_value=0 batch_of_4=0 snapshot=101 held_fexit=4 \
+	empty_fexit=0 tool_{func,func_of_100,record_gate}=0
 # These two depend on the host's speed.
 within off interrupts_per_1000_periods filter 900 1100
 within off interrupts_per_1000_periods gate 5 99
@@ -44,20 +47,22 @@ returns=(fexit kretprobe{,_multi} kprobe_session_return)
 
 # An empty probe uses none of the series.  stock.sh compares those with stock's.
 if [ "$BASE" = "$OLDER" ]; then
-	at_most off instructions read_value=133 batch_of_4=286 \
-		pair_{fentry=143,kprobe=379,kprobe_multi=327} \
-		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=637,kprobe_session=688} \
-		empty_{kprobe_multi=256,kretprobe_multi=534,raw_tracepoint=81,tracepoint=344}
+	at_most off instructions tool_{func=696,func_of_100=1321,record_gate=625}
+	at_most off instructions read_value=98 batch_of_4=278 \
+		pair_{fentry=143,kprobe=379,kprobe_multi=326} \
+		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=655} \
+		empty_{kprobe_multi=256,kretprobe_multi=501,raw_tracepoint=81,tracepoint=344}
 	at_most off taken_branches \
-		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=55,kprobe_session=54} \
-		empty_{kprobe_multi=17,kretprobe_multi=42,raw_tracepoint=9,tracepoint=25}
+		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=52,kprobe_session=53} \
+		empty_{kprobe_multi=17,kretprobe_multi=39,raw_tracepoint=9,tracepoint=25}
 	at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
 		snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
 		snapshot_kprobe_session{=15,_return=14}
 else
 	entries+=(fentry_multi fsession{,_multi})
 	returns+=(fexit_multi fsession{,_multi}_return)
-	at_most off instructions read_value=139 batch_of_4=296 \
+	at_most off instructions tool_{func=637,func_of_100=637,record_gate=527}
+	at_most off instructions read_value=100 batch_of_4=280 \
 		pair_{fentry{,_multi}=125,kprobe=345,kprobe_multi=411} \
 		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \
 		empty_{kprobe=322,kretprobe=612,kprobe_session=854} \
