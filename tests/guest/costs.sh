@@ -45,19 +45,19 @@ within off interrupts_per_1000_periods gate 5 99
 entries=(fentry kprobe{,_multi,_session})
 returns=(fexit kretprobe{,_multi} kprobe_session_return)
 
-# An empty probe uses none of the series.  stock.sh compares those with stock's.
+# stock.sh compares the empty probes with stock's.
 if [ "$BASE" = "$OLDER" ]; then
-	at_most off instructions tool_{func=696,func_of_100=1321,record_gate=625}
+	at_most off instructions tool_{func=664,func_of_100=1272,record_gate=577}
 	at_most off instructions read_value=98 batch_of_4=278 \
-		pair_{fentry=143,kprobe=379,kprobe_multi=326} \
-		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=655} \
-		empty_{kprobe_multi=256,kretprobe_multi=501,raw_tracepoint=81,tracepoint=344}
+		pair_{fentry=143,kprobe=379,kprobe_multi=284} \
+		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=577} \
+		empty_{kprobe_multi=219,kretprobe_multi=460,raw_tracepoint=81,tracepoint=344}
 	at_most off taken_branches \
-		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=52,kprobe_session=53} \
-		empty_{kprobe_multi=17,kretprobe_multi=39,raw_tracepoint=9,tracepoint=25}
+		empty_{fentry=14,fexit=25,kprobe=27,kretprobe=53,kprobe_session=48} \
+		empty_{kprobe_multi=15,kretprobe_multi=36,raw_tracepoint=9,tracepoint=25}
 	at_most off wasted_entries snapshot_{fentry=5,fexit=4,kprobe=14,kretprobe=14} \
-		snapshot_{kprobe_multi=10,kretprobe_multi=13,raw_tracepoint=5,tracepoint=15} \
-		snapshot_kprobe_session{=15,_return=14}
+		snapshot_{kprobe_multi=8,kretprobe_multi=11,raw_tracepoint=5,tracepoint=15} \
+		snapshot_kprobe_session{=12,_return=12}
 else
 	entries+=(fentry_multi fsession{,_multi})
 	returns+=(fexit_multi fsession{,_multi}_return)
