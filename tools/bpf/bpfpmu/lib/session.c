@@ -41,10 +41,17 @@ struct error *session_open(struct session *session, const struct scope *scope)
 
 static struct error *mark(struct bpf_map *followed, int pidfd, __u32 state)
 {
+	int error;
+
+	/* Of the sessions that give a task its first storage at once, all but one must redo it. */
+	do {
+		error = bpf_map__update_elem(followed, &pidfd, sizeof(pidfd), &state,
+					     sizeof(state), 0);
+	} while (error == -EAGAIN);
+
 	/* A process can have ended since it was looked up. */
-	if (bpf_map__update_elem(followed, &pidfd, sizeof(pidfd), &state, sizeof(state), 0) &&
-	    errno != ENOENT)
-		return failure("cannot follow a process: %s", strerror(errno));
+	if (error && error != -ENOENT)
+		return failure("cannot follow a process: %s", strerror(-error));
 	return NULL;
 }
 
