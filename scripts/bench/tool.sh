@@ -12,8 +12,9 @@ mapfile -t functions < <({
 
 # The process's peak, and what its maps have locked, in KiB.
 memory() {
-	awk '/^VmHWM:/ { sum += $2 } /^memlock:/ { sum += $2 / 1024 } END { printf "%d\n", sum }' \
-		"/proc/$1/status" "/proc/$1"/fdinfo/*
+	# It opens and closes files as it looks for other tracers.
+	cat "/proc/$1/status" "/proc/$1"/fdinfo/* 2>/dev/null |
+		awk '/^VmHWM:/ { sum += $2 } /^memlock:/ { sum += $2 / 1024 } END { printf "%d\n", sum }'
 }
 
 for times in 1 10; do
