@@ -7,6 +7,7 @@
  */
 #include <err.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -15,7 +16,7 @@
 
 struct sleeper {
 	pthread_t thread;
-	_Atomic int tid;
+	atomic_int tid;
 };
 
 static int alarm_pipe[2];
