@@ -41,9 +41,17 @@ outer_length() {
 inside_together() {
 	local name
 
+	# A ticket of our own holds all three up, until they are ready to calibrate at once.
+	bpftool map create /sys/fs/bpf/turn type array key 4 value 1 entries 1 name bpfpmu_turn
 	for name in subject_leaf subject_six __x64_sys_umask; do
 		measure $name $name -- bash -c 'scenario outer 20; ./subject umasks 20' &
 	done
+	until (($(bpftool map show | grep -c bpfpmu_turn) == 4)) ||
+	      grep -qs attached subject_leaf.err; do
+		sleep 0.5
+	done
+	cat subject_{leaf,six}.err __x64_sys_umask.err >waiting.err
+	rm /sys/fs/bpf/turn
 	wait
 
 	# The first is over only when the others have run their calls.
@@ -60,6 +68,7 @@ inside_together() {
 test_sessions_that_run_together() {
 	inside inside_together
 
+	lacks "$(<waiting.err)" attached
 	least subject_leaf.json "subject_leaf=$(length subject_leaf)"
 	least subject_six.json "subject_six=$(length subject_six)"
 	least __x64_sys_umask.json "__x64_sys_umask=$(umask_length)"
