@@ -101,8 +101,9 @@ check_style() {
 		checked[$key]=1
 		# The tree has no history in which to find what a Fixes: tag names.
 		ignored=UNKNOWN_COMMIT_ID
-		# The names of ELF's and elfutils' types are not ours to choose.
-		! grep -qE '^\+(#include <(elfutils/|gelf|libelf)|.*\b(Dwfl|Elf64)_)' "$patch" ||
+		# The names of ELF's and elfutils' types, and C's _Pragma, are not ours to choose.
+		! grep -qE '^\+(#include <(elfutils/|gelf|libelf)|.*\b(Dwfl_|Elf64_|_Pragma))' \
+			"$patch" ||
 			ignored+=,CAMELCASE
 		check "checkpatch ${patch#"$MAIL"/}" checkpatch --no-signoff --ignore $ignored "$patch"
 	done

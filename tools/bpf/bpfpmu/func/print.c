@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "cli/options.h"
-#include "func/marks.h"
 #include "func/print.h"
 #include "lib/gaps.h"
+#include "lib/marks.h"
 #include "lib/ratios.h"
 
 #define BAR_WIDTH	40

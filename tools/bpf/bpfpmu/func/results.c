@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "cli/messages.h"
-#include "func/marks.h"
 #include "func/results.h"
 #include "lib/gaps.h"
+#include "lib/marks.h"
 #include "lib/programs.h"
 
 /* The kernel's counts of the probes that it has skipped, as they were last read. */

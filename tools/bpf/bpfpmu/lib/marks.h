@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The reasons to doubt a figure of "bpfpmu func". */
-#ifndef BPFPMU_FUNC_MARKS_H
-#define BPFPMU_FUNC_MARKS_H
+/* The reasons to doubt a figure that probes have measured. */
+#ifndef BPFPMU_LIB_MARKS_H
+#define BPFPMU_LIB_MARKS_H
 
 #include "lib/calibrate.h"
 
@@ -30,4 +30,4 @@ void json_marks(unsigned int marks);
 /* A notice of what each means. */
 void explain_marks(unsigned int marks);
 
-#endif /* BPFPMU_FUNC_MARKS_H */
+#endif /* BPFPMU_LIB_MARKS_H */

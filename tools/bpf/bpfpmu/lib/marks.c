@@ -2,7 +2,7 @@
 /* The reasons to doubt a figure.  See marks.h. */
 #include <stdio.h>
 
-#include "func/marks.h"
+#include "lib/marks.h"
 #include "lib/output.h"
 
 /* A cost that is not constant matters if it is more than this share of the figure. */
