@@ -112,7 +112,7 @@ inside_frames() {
 }
 
 # lockdep's cost goes by the locks that are held, which here are none.
-test_exact_lengths_with_frame_pointers() {
+slow_test_exact_lengths_with_frame_pointers() {
 	local name
 
 	use_kernel debug
@@ -251,7 +251,7 @@ inside_unpatched() {
 }
 
 # Its ipe_sb() has another kind of landing pad.  And with 512 CPUs it would take 4 GiB for returns.
-test_an_unpatched_kernel_gets_a_mark_and_a_limit_on_memory() {
+slow_test_an_unpatched_kernel_gets_a_mark_and_a_limit_on_memory() {
 	on_debian_kernel "set -f; MANY='$MANY'; $(script_of inside_unpatched measure)"
 
 	holds sealed.json 'f("ipe_sb").events.instructions.marks | any(. == "rough")'
