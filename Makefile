@@ -30,6 +30,7 @@ Variables:
   BASE=6.12|NEW                the Linux under the series (6.12; NEW for install and deb)
   KERNEL=release|debug|stock   the kernel to build and boot (release)
   KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
+  KERNEL=rt                    debug, with PREEMPT_RT
   ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
   SMP=N                        the guest's CPUs, 1 to 8 (2)
   APPEND='...'                 more for the kernel's command line

@@ -218,8 +218,8 @@ kernel_name() {
 	case $GUEST_ARCH,${KERNEL:-} in
 	arm64, | arm64,debug) echo arm64 ;;
 	arm64,*) die "KERNEL=$KERNEL is for x86_64" "arm64 has one kernel; leave KERNEL out." ;;
-	*, | *,release | *,debug | *,kasan | *,stock) echo "${KERNEL:-release}" ;;
-	*) die "KERNEL=$KERNEL is not one of release, debug, kasan and stock" ;;
+	*, | *,release | *,debug | *,kasan | *,rt | *,stock) echo "${KERNEL:-release}" ;;
+	*) die "KERNEL=$KERNEL is not one of release, debug, kasan, rt and stock" ;;
 	esac
 }
 

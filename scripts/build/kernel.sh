@@ -10,7 +10,7 @@ image=$(kernel_image "$name")
 case $name in
 release | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
 debug) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug}.config) ;;
-kasan) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,kasan}.config) ;;
+kasan | rt) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,"$name"}.config) ;;
 arm64) fragments=("$TOP"/configs/{base,arm64,"$BASE",debug}.config) ;;
 esac
 
