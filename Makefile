@@ -32,9 +32,11 @@ Variables:
   KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
   KERNEL=rt                    debug, with PREEMPT_RT
   ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
-  SMP=N                        the guest's CPUs, 1 to 8 (2)
+  SMP=N                        the guest's CPUs, 1 to 8 (2; 4 with PMU=hybrid)
   APPEND='...'                 more for the kernel's command line
   PMU=on|v3|arch|amd           Skylake's PMU, an older or a newer Intel's, or AMD's
+  PMU=spr|hybrid               Sapphire Rapids', or Alder Lake's with both kinds of core
+  SKID=N[,SEED]                the overflow interrupt comes up to N instructions late
   PMU=off|dead                 none, or one that counts nothing
   ACCEL=tcg|icount|kvm         icount: time goes by instructions; kvm: the host's PMU
   TIMEOUT=SECONDS              how long the guest may run (600)

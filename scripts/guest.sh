@@ -16,11 +16,22 @@ command=${1:-}
 name=$(kernel_name)
 image=${IMAGE:-$(kernel_image "$name")}
 smp=${SMP:-2}
+# Two CPUs of each kind of core.
+[ "${PMU:-}" != hybrid ] || smp=${SMP:-4}
 limit=${TIMEOUT:-600}
 
 need_number TIMEOUT "$limit" 1 604800
 # What follows a comma is QEMU's to check, as in SMP=3,maxcpus=8.
 need_number SMP "${smp%%,*}" 1 8
+
+add_skid() {
+	[[ ${ACCEL:-tcg} != kvm && ${PMU:-on} != off ]] ||
+		die "SKID=$SKID needs the emulated PMU" "Leave it out, or ACCEL=kvm and PMU=off."
+	if ! [[ $SKID =~ ^(0|[1-9][0-9]{0,3})(,(0|[1-9][0-9]{0,8}))?$ ]] || ((BASH_REMATCH[1] > 1000)); then
+		die "SKID=$SKID is not N or N,SEED" "N is a number of instructions from 0 to 1000."
+	fi
+	cpu+=,pmu-skid=${BASH_REMATCH[1]},pmu-seed=${BASH_REMATCH[3]:-0}
+}
 
 # Each sets qemu, machine, cpu and append.
 choose_pc() {
@@ -40,13 +51,15 @@ choose_pc() {
 	on) cpu+=,pmu=on ;;
 	v3) cpu+=,pmu=on,pmu-version=3 ;;
 	arch) cpu+=,pmu=on,pmu-version=5,model=143 ;;
+	spr | hybrid) cpu+=,pmu=on,pmu-model=$PMU ;;
 	amd) cpu=EPYC-Milan,check=off,pmu=on,model=17 ;;
 	dead) cpu+=,pmu=on,pmu-counts=off ;;
 	off) cpu+=,pmu=off ;;
-	*) die "PMU=$PMU is not one of on, off, v3, arch, amd and dead" ;;
+	*) die "PMU=$PMU is not one of on, off, v3, arch, spr, hybrid, amd and dead" ;;
 	esac
 	[[ ${ACCEL:-tcg} != kvm || ${PMU:-on} = on || $PMU = off ]] ||
 		die "PMU=$PMU is emulated, and ACCEL=kvm has the host's" "Leave one of the two out."
+	[ -z "${SKID:-}" ] || add_skid
 	# Programs that see a hypervisor assume that there is no LBR.
 	[ "${ACCEL:-tcg}" = kvm ] || [ "${PMU:-on}" = off ] || cpu+=,hypervisor=off
 
@@ -67,6 +80,7 @@ choose_arm() {
 	esac
 
 	[[ ${PMU:-on} =~ ^(on|off)$ ]] || die "PMU=$PMU is not one of on and off, which arm64 has"
+	[ -z "${SKID:-}" ] || die "SKID=$SKID needs the emulated PMU of x86" "Leave it out."
 	cpu=cortex-a72,pmu=${PMU:-on}
 	machine+=(-machine virt)
 	append="console=ttyAMA0 init=/init"

@@ -196,8 +196,8 @@ TEST(counters_have_48_bits)
 	int msrs = open("/dev/cpu/0/msr", O_RDWR);
 
 	ASSERT_GE(msrs, 0);
-	EXPECT_EQ(write_and_read(msrs, 0x4c4, ~0ULL, 0xc4), 0xffffffffffffULL);
-	EXPECT_EQ(write_and_read(msrs, 0x30b, ~0ULL, 0x30b), 0xffffffffffffULL);
+	EXPECT_EQ(write_and_read(msrs, 0x4c4, 0xffffffffffff, 0xc4), 0xffffffffffffULL);
+	EXPECT_EQ(write_and_read(msrs, 0x30b, 0xffffffffffff, 0x30b), 0xffffffffffffULL);
 	/* The legacy address takes 32 bits, and extends their sign. */
 	EXPECT_EQ(write_and_read(msrs, 0xc4, 0x180000000, 0x4c4), 0xffff80000000ULL);
 	EXPECT_EQ(write_and_read(msrs, 0xc4, 0x100000007, 0x4c4), 7ULL);

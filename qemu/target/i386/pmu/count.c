@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Counting, and the overflow interrupt.
+ * Counting.
  *
  * Instructions and cycles pile up in x86_pmu::tally, and x86_pmu_sync() moves
  * them into the counters.  It must run before anything reads a counter or
@@ -8,11 +8,9 @@
  * anyway, and are counted on the spot.
  */
 #include "qemu/osdep.h"
-#include "qemu/main-loop.h"
 #include "cpu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
-#include "hw/i386/apic.h"
 #include "pmu.h"
 
 static bool pmu_counts(const struct x86_pmu *pmu, int i, unsigned int events)
@@ -36,7 +34,7 @@ static bool pmu_add(struct x86_pmu *pmu, enum pmu_event event, uint64_t n)
 		if (!pmu_counts(pmu, i, event))
 			continue;
 
-		c->value += n;
+		c->value += n * c->weight;
 		if (c->value > PMU_COUNTER_MASK) {
 			c->value &= PMU_COUNTER_MASK;
 			pmu->global_status |= pmu_global_bit(i);
@@ -46,15 +44,19 @@ static bool pmu_add(struct x86_pmu *pmu, enum pmu_event event, uint64_t n)
 	return pmi;
 }
 
-/* Where a half of the tally must start for its top bit to mean overflow. */
+/* Where a half of the tally must start for its top bit to mean that something is due. */
 static uint64_t pmu_bias(const struct x86_pmu *pmu, enum pmu_event event)
 {
 	uint64_t left = PMU_TALLY_LIMIT;
 
+	if (event == PMU_INSTRUCTION && pmu->skid)
+		left = pmu->skid;
+
 	for (int i = 0; i < PMU_NR_COUNTERS; i++) {
+		const struct pmu_counter *c = &pmu->counters[i];
+
 		if (pmu_counts(pmu, i, event))
-			left = MIN(left, PMU_COUNTER_MASK + 1 -
-					 pmu->counters[i].value);
+			left = MIN(left, DIV_ROUND_UP(PMU_COUNTER_MASK + 1 - c->value, c->weight));
 	}
 	return PMU_TALLY_LIMIT - left;
 }
@@ -75,74 +77,45 @@ uint64_t pmu_clock(const struct x86_pmu *pmu)
 	return pmu->clock + ((pmu->tally - pmu->bias) >> 32);
 }
 
-/* AMD and version 4 freeze by status bits, earlier ones by clearing the enables. */
-static void pmu_freeze(CPUX86State *env)
-{
-	bool by_status = env_archcpu(env)->pmu_version >= 4 || pmu_kind(env) == PMU_AMD;
-	struct x86_pmu *pmu = &env->pmu;
-
-	if (pmu->debugctl & DEBUGCTL_FREEZE_LBR) {
-		if (by_status)
-			pmu->global_status |= STATUS_LBR_FROZEN;
-		else
-			pmu->debugctl &= ~DEBUGCTL_LBR;
-	}
-	if (pmu->debugctl & DEBUGCTL_FREEZE_PMC) {
-		if (by_status)
-			pmu->global_status |= STATUS_PMC_FROZEN;
-		else
-			pmu->global_ctrl = 0;
-	}
-	pmu_reprogram(env);
-}
-
-/* Takes the iothread lock, unless the caller holds it. */
-static void pmu_raise_pmi(CPUX86State *env)
-{
-	bool locked = qemu_mutex_iothread_locked();
-	CPUState *cs = env_cpu(env);
-	uint32_t can_do_io = cs->can_do_io;
-
-	pmu_freeze(env);
-
-	/*
-	 * -icount lets only I/O raise an interrupt inside a block, so that runs repeat.
-	 * This one depends on nothing but the guest's own instructions.
-	 */
-	cs->can_do_io = 1;
-	if (!locked)
-		qemu_mutex_lock_iothread();
-	apic_deliver_pmi(env_archcpu(env)->apic_state, pmu_kind(env) != PMU_AMD);
-	if (!locked)
-		qemu_mutex_unlock_iothread();
-	cs->can_do_io = can_do_io;
-}
-
-/* Empty the tally; raise a PMI if that calls for one, or if @pmi. */
+/* Empty the tally; request a PMI if that calls for one, or if @pmi. */
 static bool pmu_flush(CPUX86State *env, bool pmi)
 {
 	struct x86_pmu *pmu = &env->pmu;
 	uint64_t spent = pmu->tally - pmu->bias;
+	uint32_t insns = spent, cycles = spent >> 32;
+	bool arrived;
 
-	pmi |= pmu_add(pmu, PMU_INSTRUCTION, (uint32_t)spent);
-	pmi |= pmu_add(pmu, PMU_CYCLE, spent >> 32);
-	pmu->clock += spent >> 32;
+	if ((pmu->global_ctrl & GLOBAL_METRICS) && pmu_counts(pmu, PMU_SLOTS_COUNTER, PMU_CYCLE))
+		pmu_metrics_add(pmu, insns, cycles);
+	pmi |= pmu_add(pmu, PMU_INSTRUCTION, insns);
+	pmi |= pmu_add(pmu, PMU_CYCLE, cycles);
+	pmu->clock += cycles;
 	pmu_rebias(env);
 
+	arrived = pmu_skid(env, insns);
 	if (pmi)
-		pmu_raise_pmi(env);
-	return pmi;
+		arrived |= pmu_request_pmi(env);
+	return arrived;
 }
 
-/* Bring the counters up to date.  Returns whether that raised a PMI. */
+/* Bring the counters up to date.  Returns whether a PMI arrived with that. */
 bool x86_pmu_sync(CPUX86State *env)
 {
 	return (env->hflags & HF_PMU_MASK) && pmu_flush(env, false);
 }
 
-void helper_pmu_sync(CPUX86State *env)
+/* No instruction follows a halt, so a PMI can skid no further. */
+void helper_pmu_halt(CPUX86State *env)
 {
 	x86_pmu_sync(env);
+	pmu_skid(env, UINT32_MAX);
+}
+
+/* A WRMSR is tallied before it acts, and this one is about to fault. */
+void pmu_take_back_wrmsr(CPUX86State *env)
+{
+	if ((env->hflags & HF_PMU_MASK) && env->pmu.tally != env->pmu.bias)
+		env->pmu.tally -= PMU_COST(1, PMU_CYCLES_MSR);
 }
 
 /*
@@ -167,15 +140,21 @@ void helper_pmu_due(CPUX86State *env, uint64_t ahead)
  * tally.  It is recorded first, so that a PMI which it causes finds it in the
  * LBR, and is counted in the ring that it left.
  */
-void helper_pmu_branch(CPUX86State *env, uint32_t kind)
+void helper_pmu_branch(CPUX86State *env, uint32_t branch)
 {
+	enum pmu_event kind = extract32(branch, 0, PMU_FUSED_SHIFT);
+	struct pmu_guess guess = {};
 	bool pmi;
 
-	if (kind != PMU_JCC_NOT_TAKEN)
-		pmu_lbr_record(env, kind, env->pmu.user);
+	if (kind == PMU_FAR)
+		pmu_tally_small_core(env);
+	if ((env->pmu.events & PMU_BRANCH_MISS) ||
+	    (pmu_kind(env) == PMU_AMD && pmu_lbr_enabled(env)))
+		guess = pmu_predict(env, kind);
+	pmu_lbr_branch(env, kind, branch >> PMU_FUSED_SHIFT, guess);
 
 	pmi = pmu_add(&env->pmu, kind, 1);
-	if ((env->pmu.events & PMU_BRANCH_MISS) && pmu_mispredicts(env, kind))
+	if (guess.wrong)
 		pmi |= pmu_add(&env->pmu, PMU_BRANCH_MISS, 1);
 	if (pmi || kind == PMU_FAR)
 		pmu_flush(env, pmi);
@@ -201,12 +180,18 @@ void x86_pmu_msr_access(CPUX86State *env)
 
 /*
  * An interrupt or exception has been delivered.  Only INT and its kin are
- * instructions, and so branches for the counters; the LBR records them all.
+ * instructions, and so branches for the counters.  The LBR records them all but
+ * a debug exception, which stops it.
  */
-void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn)
+void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn, bool is_debug)
 {
 	bool from_user = env->pmu.user;
 
+	if (is_debug && x86_pmu_present(env)) {
+		x86_pmu_sync(env);
+		pmu_lbr_stop(env);
+		pmu_reprogram(env);
+	}
 	if (!(env->hflags & HF_PMU_MASK))
 		return;
 
@@ -220,5 +205,6 @@ void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn)
 	/* The handler's ring pays for the delivery. */
 	pmu_flush(env, false);
 	env->pmu.tally += PMU_COST(0, PMU_CYCLES_FAR);
-	pmu_lbr_record(env, PMU_FAR, from_user);
+	pmu_tally_small_core(env);
+	pmu_lbr_interrupt(env, from_user);
 }

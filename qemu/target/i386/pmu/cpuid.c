@@ -1,59 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which PMU a CPU has, and how the guest finds it. */
+/* How the guest finds the PMU: SDM 2A, "CPUID", and APM 2, 13.1.8 and 13.2. */
 #include "qemu/osdep.h"
-#include "qapi/error.h"
 #include "cpu.h"
-#include "sysemu/tcg.h"
 #include "pmu.h"
 
+#define LEAF_FEATURES		0x7
 #define LEAF_PERFMON		0xa
+#define LEAF_XSAVE		0xd
+#define LEAF_CORE_TYPE		0x1a
 #define LEAF_ARCH_LBR		0x1c
 #define LEAF_AMD_FEATURES	0x80000001
 #define LEAF_AMD_PERFMON	0x80000022
 
-/* So many architectural events are listed, and none as missing. */
+#define FEATURES_HYBRID		BIT(15)
+#define PERFMON_NO_ANY_THREAD	BIT(15)
+#define XSAVE_SUPERVISOR	BIT(0)
+#define CORE_TYPE_GRACEMONT	0x20000001
+#define CORE_TYPE_GOLDEN_COVE	0x40000001
+#define LBR_LOST_IN_DEEP_SLEEP	BIT(30)
+
+/* So many architectural events are listed, and none as missing.  Slots are the next. */
 #define NR_ARCH_EVENTS		7
 
-bool x86_pmu_present(CPUX86State *env)
+/* Alder Lake lists on every core what both kinds have.  Drivers know the rest. */
+#define HYBRID_NR_GENERAL	6
+#define HYBRID_NR_FIXED		3
+
+static void perfmon_leaf(const struct pmu_model *model, uint32_t *eax, uint32_t *ebx,
+			 uint32_t *ecx, uint32_t *edx)
 {
-	return tcg_enabled() && env_archcpu(env)->enable_pmu &&
-	       (IS_INTEL_CPU(env) || IS_AMD_CPU(env));
+	unsigned int general = model->hybrid ? HYBRID_NR_GENERAL : model->nr_general;
+	unsigned int fixed = model->hybrid ? HYBRID_NR_FIXED : model->nr_fixed;
+	unsigned int events = NR_ARCH_EVENTS + (model->metrics && !model->hybrid);
+
+	*eax = model->version | general << 8 | PMU_COUNTER_BITS << 16 | events << 24;
+	*ebx = 0;
+	/* Version 5 lists the fixed counters one by one too. */
+	*ecx = model->version >= 5 ? BIT(fixed) - 1 : 0;
+	*edx = fixed | PMU_COUNTER_BITS << 5;
+	if (model->core != PMU_CORE_SKYLAKE)
+		*edx |= PERFMON_NO_ANY_THREAD;
 }
 
-/* Before the CPU's highest leaves are settled. */
-bool x86_pmu_realize(CPUX86State *env, Error **errp)
+/* SDM 1, 13.2. */
+static void xsave_leaf(CPUX86State *env, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
+		       uint32_t *ecx)
 {
-	if (env_archcpu(env)->pmu_version < 2 || env_archcpu(env)->pmu_version > 5) {
-		error_setg(errp, "pmu-version must be from 2 to 5");
-		return false;
+	if (subleaf == 1) {
+		*eax |= CPUID_XSAVE_XSAVEC | CPUID_XSAVE_XSAVES;
+		*ebx = pmu_xsave_offset(env->xcr0 | env->pmu.xss, XSAVE_STATE_AREA_COUNT);
+		*ecx = XSTATE_ARCH_LBR_MASK;
+	} else if (subleaf == XSTATE_ARCH_LBR_BIT) {
+		*eax = sizeof(XSavesArchLBR);
+		*ebx = 0;
+		*ecx = XSAVE_SUPERVISOR;
 	}
-
-	if (x86_pmu_present(env) && pmu_kind(env) == PMU_ARCH_LBR)
-		env->cpuid_min_level = MAX(env->cpuid_min_level, LEAF_ARCH_LBR);
-	if (x86_pmu_present(env) && pmu_kind(env) == PMU_AMD)
-		env->cpuid_min_xlevel = MAX(env->cpuid_min_xlevel, LEAF_AMD_PERFMON);
-	return true;
 }
 
 static void intel_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 			uint32_t *ecx, uint32_t *edx)
 {
 	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
-	bool arch_lbr = pmu_kind(env) == PMU_ARCH_LBR;
+	const struct pmu_model *model = pmu_model(env);
+	bool arch_lbr = model->kind == PMU_ARCH_LBR;
 
 	if (leaf == 1) {
 		*ecx |= CPUID_EXT_PDCM;
 	} else if (leaf == LEAF_PERFMON) {
-		*eax = env_archcpu(env)->pmu_version | PMU_NR_GENERAL << 8 |
-		       PMU_COUNTER_BITS << 16 | NR_ARCH_EVENTS << 24;
-		*ebx = 0;
-		/* Version 5 lists the fixed counters one by one too. */
-		*ecx = arch_lbr ? BIT(PMU_NR_FIXED) - 1 : 0;
-		*edx = PMU_NR_FIXED | PMU_COUNTER_BITS << 5;
-	} else if (arch_lbr && leaf == 7 && !subleaf) {
-		*edx |= CPUID_7_0_EDX_ARCH_LBR;
+		perfmon_leaf(model, eax, ebx, ecx, edx);
+	} else if (arch_lbr && leaf == LEAF_FEATURES && !subleaf) {
+		*edx |= CPUID_7_0_EDX_ARCH_LBR | (model->hybrid ? FEATURES_HYBRID : 0);
+	} else if (model->xsaves && leaf == LEAF_XSAVE) {
+		xsave_leaf(env, subleaf, eax, ebx, ecx);
+	} else if (model->hybrid && leaf == LEAF_CORE_TYPE) {
+		*eax = model->core == PMU_CORE_GRACEMONT ? CORE_TYPE_GRACEMONT :
+							   CORE_TYPE_GOLDEN_COVE;
 	} else if (arch_lbr && leaf == LEAF_ARCH_LBR) {
 		*eax = BIT(PMU_LBR_DEPTH / 8 - 1);	/* its one depth */
+		if (model->core != PMU_CORE_SKYLAKE)
+			*eax |= LBR_LOST_IN_DEEP_SLEEP;
 		*ebx = 7;	/* filters by ring and by type; call stacks */
 		*ecx = 7;	/* records have a prediction, cycles and a type */
 		*edx = 0;
@@ -69,7 +94,7 @@ static void amd_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 		*ecx |= CPUID_EXT3_PERFCORE;
 	} else if (leaf == LEAF_AMD_PERFMON) {
 		*eax = 7;	/* PerfMonV2, LbrExtV2, and freezing on a PMI */
-		*ebx = PMU_NR_GENERAL | PMU_AMD_LBR_DEPTH << 4;
+		*ebx = pmu_model(env)->nr_general | PMU_AMD_LBR_DEPTH << 4;
 		*ecx = 0;
 		*edx = 0;
 	}

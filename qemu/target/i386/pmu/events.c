@@ -39,6 +39,7 @@
 struct event_code {
 	uint64_t code;
 	unsigned int events;
+	bool slots;		/* it counts each cycle's slots */
 };
 
 /* The clock never changes speed, so reference cycles are cycles. */
@@ -46,12 +47,16 @@ static const struct event_code intel_events[] = {
 	{ 0x003c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.THREAD_P */
 	{ 0x013c, PMU_CYCLE },		/* CPU_CLK_UNHALTED.REF_XCLK */
 	{ 0x00c0, PMU_INSTRUCTION },	/* INST_RETIRED.ANY_P */
-	{ 0x01c0, PMU_INSTRUCTION },	/* INST_RETIRED.PREC_DIST */
 	{ 0x4f2e, PMU_CACHE_REFERENCE },	/* LONGEST_LAT_CACHE.REFERENCE */
 	{ 0x412e, PMU_CACHE_MISS },	/* LONGEST_LAT_CACHE.MISS */
 	{ 0x00c5, PMU_BRANCH_MISS },	/* BR_MISP_RETIRED.ALL_BRANCHES */
-	{ 0x00c4, ALL_BRANCHES },	/* BR_INST_RETIRED.* from here on */
-	{ 0x01c4, CONDITIONAL },
+	{ 0x00c4, ALL_BRANCHES },	/* BR_INST_RETIRED.ALL_BRANCHES */
+	{ }
+};
+
+static const struct event_code skylake_events[] = {
+	{ 0x01c0, PMU_INSTRUCTION },	/* INST_RETIRED.PREC_DIST */
+	{ 0x01c4, CONDITIONAL },	/* BR_INST_RETIRED.* from here on */
 	{ 0x02c4, NEAR_CALL },
 	{ 0x04c4, ALL_BRANCHES },
 	{ 0x08c4, PMU_RETURN },
@@ -61,7 +66,29 @@ static const struct event_code intel_events[] = {
 	{ }
 };
 
-static const struct event_code amd_events[] = {
+static const struct event_code golden_cove_events[] = {
+	{ 0x01a4, PMU_CYCLE, .slots = true },	/* TOPDOWN.SLOTS_P */
+	{ 0x01c4, PMU_JCC_TAKEN },	/* BR_INST_RETIRED.* from here on */
+	{ 0x02c4, NEAR_CALL },
+	{ 0x08c4, PMU_RETURN },
+	{ 0x10c4, PMU_JCC_NOT_TAKEN },
+	{ 0x11c4, CONDITIONAL },
+	{ 0x20c4, NEAR_TAKEN },
+	{ 0x40c4, PMU_FAR },
+	{ }
+};
+
+static const struct event_code gracemont_events[] = {
+	{ 0x7ec4, CONDITIONAL },	/* BR_INST_RETIRED.* */
+	{ 0xbfc4, PMU_FAR },
+	{ 0xc0c4, NEAR_TAKEN },
+	{ 0xf7c4, PMU_RETURN },
+	{ 0xf9c4, NEAR_CALL },
+	{ 0xfec4, PMU_JCC_TAKEN },
+	{ }
+};
+
+static const struct event_code zen4_events[] = {
 	{ 0x0076, PMU_CYCLE },
 	{ 0x100000120, PMU_CYCLE },	/* at the P0 frequency */
 	{ 0x00c0, PMU_INSTRUCTION },
@@ -79,8 +106,18 @@ static const struct event_code free_running_events[] = {
 	{ }
 };
 
-static const unsigned int fixed_events[PMU_NR_FIXED] = {
-	PMU_INSTRUCTION, PMU_CYCLE, PMU_CYCLE,
+static const struct event_code *const core_events[] = {
+	[PMU_CORE_SKYLAKE] = skylake_events,
+	[PMU_CORE_GOLDEN_COVE] = golden_cove_events,
+	[PMU_CORE_GRACEMONT] = gracemont_events,
+	[PMU_CORE_ZEN4] = zen4_events,
+};
+
+static const struct event_code fixed_events[PMU_MAX_FIXED] = {
+	{ .events = PMU_INSTRUCTION },
+	{ .events = PMU_CYCLE },
+	{ .events = PMU_CYCLE },
+	{ .events = PMU_CYCLE, .slots = true },
 };
 
 static GHashTable *reported;
@@ -101,29 +138,43 @@ static void report_not_modelled(uint64_t code)
 	g_mutex_unlock(&reported_lock);
 }
 
-static unsigned int select_events(CPUX86State *env, uint64_t select)
+static const struct event_code *find_event(const struct event_code *known, uint64_t code)
 {
-	const struct event_code *known = pmu_kind(env) == PMU_AMD ? amd_events : intel_events;
+	for (; known->events; known++) {
+		if (known->code == code)
+			return known;
+	}
+	return NULL;
+}
+
+static const struct event_code *select_event(CPUX86State *env, uint64_t select)
+{
 	uint64_t code = select & ~SELECT_CONTROLS;
+	const struct event_code *event;
 
 	/* All that runs here is taken for the host. */
 	if (!(select & SELECT_ENABLE) ||
 	    (select & (SELECT_AMD_GUEST | SELECT_AMD_HOST)) == SELECT_AMD_GUEST)
-		return 0;
+		return NULL;
 
-	if ((code & SELECT_CODE) == CODE_FREE_RUNNING)
-		known = free_running_events;
-	for (; known->events; known++) {
-		if (known->code == code)
-			return known->events;
-	}
-	report_not_modelled(code);
-	return 0;
+	event = find_event(free_running_events, code) ?:
+		find_event(core_events[pmu_model(env)->core], code);
+	if (!event && pmu_kind(env) != PMU_AMD)
+		event = find_event(intel_events, code);
+	if (!event)
+		report_not_modelled(code);
+	return event;
+}
+
+static void set_event(struct pmu_counter *c, const struct event_code *event)
+{
+	c->events = event ? event->events : 0;
+	c->weight = event && event->slots ? PMU_SLOTS_PER_CYCLE : 1;
 }
 
 static void program_general(CPUX86State *env, struct pmu_counter *c)
 {
-	c->events = select_events(env, c->select);
+	set_event(c, select_event(env, c->select));
 	c->in_ring[false] = c->select & SELECT_OS;
 	c->in_ring[true] = c->select & SELECT_USR;
 	c->interrupts = c->select & SELECT_INT;
@@ -133,7 +184,7 @@ static void program_fixed(struct pmu_counter *c, int n, uint64_t fixed_ctrl)
 {
 	unsigned int ctrl = extract64(fixed_ctrl, 4 * n, 4);
 
-	c->events = ctrl & (FIXED_OS | FIXED_USR) ? fixed_events[n] : 0;
+	set_event(c, ctrl & (FIXED_OS | FIXED_USR) ? &fixed_events[n] : NULL);
 	c->in_ring[false] = ctrl & FIXED_OS;
 	c->in_ring[true] = ctrl & FIXED_USR;
 	c->interrupts = ctrl & FIXED_INT;
@@ -153,20 +204,20 @@ void pmu_reprogram(CPUX86State *env)
 		struct pmu_counter *c = &pmu->counters[i];
 		bool enabled = (pmu->global_ctrl & pmu_global_bit(i)) &&
 			       !(pmu->global_status & STATUS_PMC_FROZEN) &&
-			       env_archcpu(env)->pmu_counts;
+			       env_archcpu(env)->pmu_options.counts;
 
 		if (!enabled && (c->select & SELECT_CODE) != CODE_FREE_RUNNING)
 			c->events = 0;
-		else if (i < PMU_NR_GENERAL)
+		else if (i < PMU_MAX_GENERAL)
 			program_general(env, c);
 		else
-			program_fixed(c, i - PMU_NR_GENERAL, pmu->fixed_ctrl);
+			program_fixed(c, i - PMU_MAX_GENERAL, pmu->fixed_ctrl);
 		pmu->events |= c->events;
 	}
 	pmu_rebias(env);
 
 	env->hflags &= ~(HF_PMU_MASK | HF_PMU_CACHE_MASK);
-	if (pmu->events || pmu_lbr_enabled(env))
+	if (pmu->events || pmu->skid || pmu_lbr_enabled(env))
 		env->hflags |= HF_PMU_MASK;
 	if (pmu->events & (PMU_CACHE_REFERENCE | PMU_CACHE_MISS))
 		env->hflags |= HF_PMU_CACHE_MASK;

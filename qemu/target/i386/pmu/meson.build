@@ -5,6 +5,12 @@ i386_softmmu_ss.add(when: 'CONFIG_TCG', if_true: files(
   'events.c',
   'int3.c',
   'lbr.c',
+  'lbr_xsave.c',
   'misses.c',
+  'model.c',
+  'pmi.c',
   'regs.c',
+  'regs_amd.c',
+  'regs_intel.c',
+  'topdown.c',
 ))

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A data cache and a branch predictor.  They are models of no real CPU's, change
- * no other count, and run only while a counter selects their events.
+ * no other count, and run only while a counter selects their events or, for the
+ * predictor, while AMD's LBR is on.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -26,27 +27,34 @@ bool pmu_cache_misses(struct pmu_cache *cache, uint64_t address)
 }
 
 /* Learn from the branch from x86_pmu::branch_from to env->eip. */
-bool pmu_mispredicts(CPUX86State *env, enum pmu_event kind)
+struct pmu_guess pmu_predict(CPUX86State *env, enum pmu_event kind)
 {
 	struct pmu_predictor *predictor = &env->pmu.predictor;
-	unsigned int i = env->pmu.branch_from % PMU_PREDICTOR_SIZE;
-	bool wrong;
+	uint64_t from = env->pmu.branch_from;
+	unsigned int i = from % PMU_PREDICTOR_SIZE;
+	uint64_t target = predictor->source[i] == from ? predictor->target[i] : 0;
+	struct pmu_guess guess = { .made = true };
 
 	switch (kind) {
 	case PMU_JCC_TAKEN:
-		wrong = predictor->taken[i] < 2;
+		guess.wrong = predictor->taken[i] < 2;
 		predictor->taken[i] += predictor->taken[i] < 3;
-		return wrong;
+		break;
 	case PMU_JCC_NOT_TAKEN:
-		wrong = predictor->taken[i] >= 2;
+		guess.wrong = predictor->taken[i] >= 2;
+		guess.wrong_target = guess.wrong ? target : 0;
 		predictor->taken[i] -= predictor->taken[i] > 0;
-		return wrong;
+		return guess;
 	case PMU_IND_CALL:
 	case PMU_IND_JMP:
-		wrong = predictor->target[i] != (uint32_t)env->eip;
-		predictor->target[i] = env->eip;
-		return wrong;
+		guess.wrong = target != env->eip;
+		guess.wrong_target = guess.wrong ? target : 0;
+		break;
 	default:
-		return false;
+		return (struct pmu_guess){};
 	}
+
+	predictor->source[i] = from;
+	predictor->target[i] = env->eip;
+	return guess;
 }

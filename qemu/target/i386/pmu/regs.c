@@ -1,268 +1,175 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How the guest reaches the PMU: the MSRs and RDPMC. */
+/* How the guest reaches the PMU: RDMSR, WRMSR and RDPMC, and their faults. */
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "tcg/helper-tcg.h"
-#include "pmu.h"
+#include "regs.h"
 
-#define REG_PMC0		0x0c1	/* writes are 32 bits, sign-extended */
-#define REG_SELECT0		0x186
-#define REG_LBR_SELECT		0x1c8
-#define REG_LBR_TOS		0x1c9
-#define REG_DEBUGCTL		0x1d9
-#define REG_FIXED0		0x309
-#define REG_CAPABILITIES	0x345
-#define REG_FIXED_CTRL		0x38d
-#define REG_STATUS		0x38e
-#define REG_GLOBAL_CTRL		0x38f
-#define REG_STATUS_RESET	0x390
-#define REG_STATUS_SET		0x391
-#define REG_WIDE_PMC0		0x4c1
-#define REG_LBR_FROM0		0x680
-#define REG_LBR_TO0		0x6c0
-#define REG_LBR_INFO0		0xdc0
-
-#define REG_ARCH_LBR_INFO0	0x1200
-#define REG_ARCH_LBR_CTL	0x14ce
-#define REG_ARCH_LBR_DEPTH	0x14cf
-#define REG_ARCH_LBR_FROM0	0x1500
-#define REG_ARCH_LBR_TO0	0x1600
-
-#define REG_AMD_LBR_SELECT	0xc000010e
-#define REG_AMD_DEBUG_CONFIG	0xc000010f
-#define REG_AMD_STATUS		0xc0000300
-#define REG_AMD_GLOBAL_CTRL	0xc0000301
-#define REG_AMD_STATUS_RESET	0xc0000302
-#define REG_AMD_STATUS_SET	0xc0000303
-#define REG_AMD_COUNTERS	0xc0010200	/* in pairs: select, then count */
-#define REG_AMD_LBR		0xc0010300	/* in pairs: from, then to */
-
-#define CAP_LBR_FORMAT_INFO	5
-#define CAP_LBR_FORMAT_ARCH	0x3f
-#define CAP_WIDE_WRITES		BIT(13)
-
+#define RDPMC_METRICS		BIT(29)
 #define RDPMC_FIXED		BIT(30)
 
-/* The later LBRs number their records from the newest. */
-static uint64_t *by_age(struct pmu_lbr *lbr, uint64_t *ring, unsigned int age)
-{
-	return &ring[(lbr->tos - age) % PMU_LBR_DEPTH];
-}
+struct msr_range {
+	uint32_t first, last;
+};
 
-/* The LBR's records, which no counter depends on.  NULL for other MSRs. */
-static uint64_t *record_reg(CPUX86State *env, uint32_t msr)
-{
-	struct pmu_lbr *lbr = &env->pmu.lbr;
+/* Where a PMU of either vendor, older and newer ones too, has its registers. */
+static const struct msr_range pmu_ranges[] = {
+	{ 0x40, 0x47 }, { 0x60, 0x67 },		/* the first LBRs */
+	{ 0xc1, 0xca }, { 0x186, 0x18f },	/* general counters */
+	{ 0x1c8, 0x1c9 }, { 0x1e0, 0x1e0 },	/* the LBR's controls; IA32_LER_INFO */
+	{ 0x309, 0x310 }, { 0x329, 0x329 },	/* fixed counters; metrics */
+	{ 0x345, 0x345 }, { 0x38d, 0x392 },	/* capabilities; global controls */
+	{ 0x3f1, 0x3f2 },			/* PEBS */
+	{ 0x4c1, 0x4cf },			/* full-width counters */
+	{ 0x680, 0x6af }, { 0x6c0, 0x6ff },	/* Skylake's LBR */
+	{ 0xda0, 0xda0 }, { 0xdc0, 0xdff },	/* IA32_XSS; the rest of Skylake's LBR */
+	{ 0x1200, 0x12ff }, { 0x14ce, 0x16ff },	/* the architectural LBR */
+	{ 0x1900, 0x19ff },			/* the counters of version 6 */
+	{ 0xc0000300, 0xc00003ff },		/* AMD's global controls */
+	{ 0xc0010200, 0xc001022f },		/* AMD's counters */
+	{ 0xc0010300, 0xc00103ff },		/* AMD's LBR */
+	{ }
+};
 
-	switch (pmu_kind(env)) {
-	case PMU_SKYLAKE:
-		if (msr - REG_LBR_FROM0 < PMU_LBR_DEPTH)
-			return &lbr->from[msr - REG_LBR_FROM0];
-		if (msr - REG_LBR_TO0 < PMU_LBR_DEPTH)
-			return &lbr->to[msr - REG_LBR_TO0];
-		if (msr - REG_LBR_INFO0 < PMU_LBR_DEPTH)
-			return &lbr->info[msr - REG_LBR_INFO0];
-		break;
-	case PMU_ARCH_LBR:
-		if (msr - REG_ARCH_LBR_FROM0 < PMU_LBR_DEPTH)
-			return by_age(lbr, lbr->from, msr - REG_ARCH_LBR_FROM0);
-		if (msr - REG_ARCH_LBR_TO0 < PMU_LBR_DEPTH)
-			return by_age(lbr, lbr->to, msr - REG_ARCH_LBR_TO0);
-		if (msr - REG_ARCH_LBR_INFO0 < PMU_LBR_DEPTH)
-			return by_age(lbr, lbr->info, msr - REG_ARCH_LBR_INFO0);
-		break;
-	case PMU_AMD:
-		if (msr - REG_AMD_LBR < 2 * PMU_AMD_LBR_DEPTH)
-			return by_age(lbr, msr % 2 ? lbr->to : lbr->from,
-				      (msr - REG_AMD_LBR) / 2);
-		break;
+/* Where each vendor's CPUs have any MSR. */
+static const struct msr_range intel_ranges[] = {
+	{ 0, 0x3fff }, { 0xc0000080, 0xc0000084 }, { 0xc0000100, 0xc0000103 }, { }
+};
+
+static const struct msr_range amd_ranges[] = {
+	{ 0, 0x1fff }, { 0xc0000000, 0xc0002fff }, { 0xc0010000, 0xc0011fff }, { }
+};
+
+static bool is_in(const struct msr_range *range, uint32_t msr)
+{
+	for (; range->last; range++) {
+		if (msr >= range->first && msr <= range->last)
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
-/* The register of Intel's that acts as AMD's @msr does, or 0. */
-static uint32_t from_amd(uint32_t msr)
+static struct pmu_reg find_reg(CPUX86State *env, uint32_t msr)
 {
-	switch (msr) {
-	case REG_AMD_COUNTERS ... REG_AMD_COUNTERS + 2 * PMU_NR_GENERAL - 1:
-		return (msr % 2 ? REG_WIDE_PMC0 : REG_SELECT0) + (msr - REG_AMD_COUNTERS) / 2;
-	case REG_AMD_STATUS:
-		return REG_STATUS;
-	case REG_AMD_GLOBAL_CTRL:
-		return REG_GLOBAL_CTRL;
-	case REG_AMD_STATUS_RESET:
-		return REG_STATUS_RESET;
-	case REG_AMD_STATUS_SET:
-		return REG_STATUS_SET;
-	case REG_AMD_LBR_SELECT:
-		return REG_LBR_SELECT;
-	case REG_AMD_DEBUG_CONFIG:
-	case REG_DEBUGCTL:
-		return msr;
-	default:
-		return 0;
-	}
+	return pmu_kind(env) == PMU_AMD ? pmu_amd_reg(env, msr) : pmu_intel_reg(env, msr);
 }
 
-/* The number by which the code below knows @msr, or 0 if this CPU lacks it. */
-static uint32_t canonical(CPUX86State *env, uint32_t msr)
+/*
+ * An MSR that the CPU lacks faults: SDM 2, "RDMSR" and "WRMSR"; APM 3, likewise.
+ * But kernels expect hundreds, for power and for errata, that the real CPU has and
+ * TCG does not.  So among those, what is not a PMU's is left to read as zero.
+ */
+static bool absence_faults(CPUX86State *env, uint32_t msr)
 {
-	bool arch_lbr = pmu_kind(env) == PMU_ARCH_LBR;
-
-	if (pmu_kind(env) == PMU_AMD)
-		return from_amd(msr);
-
-	switch (msr) {
-	case REG_LBR_SELECT:
-	case REG_LBR_TOS:
-		return arch_lbr ? 0 : msr;
-	case REG_ARCH_LBR_CTL:
-		return arch_lbr ? REG_LBR_SELECT : 0;
-	case REG_ARCH_LBR_DEPTH:
-		return arch_lbr ? msr : 0;
-	case REG_AMD_DEBUG_CONFIG:
-		return 0;
-	default:
-		return msr;
-	}
+	return is_in(pmu_ranges, msr) ||
+	       !is_in(pmu_kind(env) == PMU_AMD ? amd_ranges : intel_ranges, msr);
 }
 
-/* Where any other MSR is kept, and which of its bits exist; or NULL. */
-static uint64_t *control_reg(struct x86_pmu *pmu, uint32_t msr, uint64_t *bits)
+/* For an MSR that TCG does not know.  Returns false if it is not the PMU's either. */
+bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val, uintptr_t retaddr)
 {
-	*bits = UINT64_MAX;
-
-	switch (msr) {
-	case REG_PMC0 ... REG_PMC0 + PMU_NR_GENERAL - 1:
-		*bits = PMU_COUNTER_MASK;
-		return &pmu->counters[msr - REG_PMC0].value;
-	case REG_WIDE_PMC0 ... REG_WIDE_PMC0 + PMU_NR_GENERAL - 1:
-		*bits = PMU_COUNTER_MASK;
-		return &pmu->counters[msr - REG_WIDE_PMC0].value;
-	case REG_FIXED0 ... REG_FIXED0 + PMU_NR_FIXED - 1:
-		*bits = PMU_COUNTER_MASK;
-		return &pmu->counters[PMU_NR_GENERAL + msr - REG_FIXED0].value;
-	case REG_SELECT0 ... REG_SELECT0 + PMU_NR_GENERAL - 1:
-		return &pmu->counters[msr - REG_SELECT0].select;
-	case REG_FIXED_CTRL:
-		return &pmu->fixed_ctrl;
-	case REG_GLOBAL_CTRL:
-		return &pmu->global_ctrl;
-	case REG_STATUS:
-	case REG_STATUS_RESET:
-	case REG_STATUS_SET:
-		return &pmu->global_status;
-	case REG_DEBUGCTL:
-		return &pmu->debugctl;
-	case REG_LBR_SELECT:
-		return &pmu->lbr.select;
-	case REG_AMD_DEBUG_CONFIG:
-		return &pmu->lbr.amd_config;
-	case REG_LBR_TOS:
-		*bits = PMU_LBR_DEPTH - 1;
-		return &pmu->lbr.tos;
-	default:
-		return NULL;
-	}
-}
-
-/* Returns false if @msr is not the PMU's. */
-bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val)
-{
-	uint64_t *reg, bits;
+	struct pmu_reg reg;
 
 	if (!x86_pmu_present(env))
 		return false;
 
-	reg = record_reg(env, msr);
-	if (reg) {
-		*val = *reg;
-		return true;
-	}
-
-	msr = canonical(env, msr);
-	switch (msr) {
-	case REG_CAPABILITIES:
-		*val = CAP_WIDE_WRITES | (pmu_kind(env) == PMU_ARCH_LBR ?
-					  CAP_LBR_FORMAT_ARCH : CAP_LBR_FORMAT_INFO);
-		return true;
-	case REG_ARCH_LBR_DEPTH:
-		*val = PMU_LBR_DEPTH;
-		return true;
-	case REG_STATUS_RESET:
-	case REG_STATUS_SET:
-		*val = 0;
-		return true;
-	}
-
-	reg = control_reg(&env->pmu, msr, &bits);
-	if (!reg)
+	reg = find_reg(env, msr);
+	if (reg.access == REG_ABSENT) {
+		if (absence_faults(env, msr))
+			raise_exception_ra(env, EXCP0D_GPF, retaddr);
 		return false;
+	}
 
 	x86_pmu_sync(env);
-	*val = *reg;
+	if (reg.read)
+		*val = reg.read(env);
+	else if (reg.value && reg.access != REG_CLEARS && reg.access != REG_SETS)
+		*val = *reg.value;
+	else
+		*val = 0;
 	return true;
 }
 
-/* Returns false if @msr is not the PMU's. */
-bool x86_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val)
+static bool write_faults(CPUX86State *env, const struct pmu_reg *reg, uint32_t msr,
+			 uint64_t val)
 {
-	uint64_t *reg, bits;
+	switch (reg->access) {
+	case REG_ABSENT:
+		return absence_faults(env, msr);
+	case REG_READ_ONLY:
+		return true;
+	case REG_LBR_DEPTH:
+		return val != PMU_LBR_DEPTH;
+	default:
+		return val & ~(reg->bits | reg->ignored);
+	}
+}
+
+/* Likewise.  A write that faults changes nothing. */
+bool x86_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val, uintptr_t retaddr)
+{
+	struct pmu_reg reg;
 
 	if (!x86_pmu_present(env))
 		return false;
 
-	reg = record_reg(env, msr);
-	if (reg) {
-		*reg = val;
-		return true;
+	reg = find_reg(env, msr);
+	if (write_faults(env, &reg, msr, val)) {
+		pmu_take_back_wrmsr(env);
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
 	}
-
-	msr = canonical(env, msr);
-	if (msr == REG_ARCH_LBR_DEPTH) {
-		memset(env->pmu.lbr.from, 0, sizeof(env->pmu.lbr.from));
-		memset(env->pmu.lbr.to, 0, sizeof(env->pmu.lbr.to));
-		memset(env->pmu.lbr.info, 0, sizeof(env->pmu.lbr.info));
-		return true;
-	}
-
-	reg = control_reg(&env->pmu, msr, &bits);
-	if (!reg)
+	if (reg.access == REG_ABSENT)
 		return false;
 
 	x86_pmu_sync(env);
-	switch (msr) {
-	case REG_PMC0 ... REG_PMC0 + PMU_NR_GENERAL - 1:
-		val = (int32_t)val;
+	switch (reg.access) {
+	case REG_PLAIN:
+		*reg.value = val & reg.bits;
 		break;
-	case REG_STATUS:
-		val = *reg;
+	case REG_SIGN_EXTENDS:
+		*reg.value = (int32_t)val & reg.bits;
 		break;
-	case REG_STATUS_RESET:
-		val = *reg & ~val;
+	case REG_CLEARS:
+		*reg.value &= ~(val & reg.bits);
 		break;
-	case REG_STATUS_SET:
-		val = *reg | val;
+	case REG_SETS:
+		*reg.value |= val & reg.bits;
+		break;
+	case REG_LBR_DEPTH:
+		pmu_lbr_clear(&env->pmu.lbr);
+		break;
+	case REG_METRICS:
+		pmu_metrics_write(&env->pmu, val);
+		break;
+	default:
 		break;
 	}
-	*reg = val & bits;
 	pmu_reprogram(env);
 	return true;
 }
 
-/* The caller has checked the privilege.  The RDPMC itself is not counted yet. */
+/*
+ * SDM 2B, "RDPMC".  The caller has checked the privilege.  The RDPMC itself is not
+ * counted yet.
+ */
 void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 {
+	const struct pmu_model *model = pmu_model(env);
 	uint32_t index = env->regs[R_ECX];
 	uint64_t value;
 
-	if (index - RDPMC_FIXED < PMU_NR_FIXED && pmu_kind(env) != PMU_AMD)
-		index = index - RDPMC_FIXED + PMU_NR_GENERAL;
-	else if (index >= PMU_NR_GENERAL)
+	x86_pmu_sync(env);
+	if (index < model->nr_general)
+		value = env->pmu.counters[index].value;
+	else if (index >= RDPMC_FIXED && index - RDPMC_FIXED < model->nr_fixed)
+		value = env->pmu.counters[PMU_MAX_GENERAL + index - RDPMC_FIXED].value;
+	else if (index == RDPMC_METRICS && model->metrics)
+		value = pmu_metrics_read(env);
+	else
 		raise_exception_ra(env, EXCP0D_GPF, retaddr);
 
-	x86_pmu_sync(env);
-	value = env->pmu.counters[index].value;
 	env->regs[R_EAX] = (uint32_t)value;
 	env->regs[R_EDX] = value >> 32;
+	if (env->hflags & HF_PMU_MASK)
+		pmu_tally_small_core(env);
 }

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The emulated PMU's share of CPUX86State.  Only the vCPU's own thread uses
- * it, and all zeros is its state after a reset.
+ * The emulated PMU's share of X86CPU and of CPUX86State.  Only the vCPU's own
+ * thread uses the latter.
  */
 #ifndef I386_PMU_STATE_H
 #define I386_PMU_STATE_H
 
-#define PMU_NR_GENERAL		4
-#define PMU_NR_FIXED		3
-#define PMU_NR_COUNTERS		(PMU_NR_GENERAL + PMU_NR_FIXED)
+#define PMU_MAX_GENERAL		8
+#define PMU_MAX_FIXED		4
+#define PMU_NR_COUNTERS		(PMU_MAX_GENERAL + PMU_MAX_FIXED)
+#define PMU_NR_METRICS		8
 #define PMU_LBR_DEPTH		32
 
 #define PMU_CACHE_LINE		64
@@ -16,12 +17,46 @@
 #define PMU_CACHE_SETS		512
 #define PMU_PREDICTOR_SIZE	4096
 
+/* Whose registers it has. */
+enum pmu_kind {
+	PMU_SKYLAKE,
+	PMU_ARCH_LBR,
+	PMU_AMD,
+};
+
+/* Whose event codes it has. */
+enum pmu_core {
+	PMU_CORE_SKYLAKE,
+	PMU_CORE_GOLDEN_COVE,
+	PMU_CORE_GRACEMONT,
+	PMU_CORE_ZEN4,
+};
+
+struct pmu_model {
+	enum pmu_kind kind;
+	enum pmu_core core;
+	unsigned int version;	/* of Intel's architectural perfmon */
+	unsigned int nr_general, nr_fixed;
+	bool metrics;		/* it has IA32_PERF_METRICS */
+	bool xsaves;		/* it has XSAVES, which can save the LBR */
+	bool hybrid;		/* other CPUs have another kind of core */
+};
+
+/* The properties of -cpu. */
+struct pmu_options {
+	char *model;
+	uint8_t version;
+	bool counts;		/* if not, it is dead, as under some hypervisors */
+	uint32_t skid, seed;
+};
+
 struct pmu_counter {
 	uint64_t value;
 	uint64_t select;	/* IA32_PERFEVTSELx; unused if fixed */
 
 	/* Derived from the control registers by pmu_reprogram(). */
 	unsigned int events;	/* enum pmu_event bits; 0 while disabled */
+	unsigned int weight;	/* what each of them adds */
 	bool in_ring[2];	/* indexed by "outside ring 0" */
 	bool interrupts;
 };
@@ -33,6 +68,7 @@ struct pmu_lbr {
 	uint64_t from[PMU_LBR_DEPTH];
 	uint64_t to[PMU_LBR_DEPTH];
 	uint64_t info[PMU_LBR_DEPTH];
+	uint64_t last_event[3];	/* IA32_LER_FROM_IP, _TO_IP and _INFO */
 	uint64_t stamp;		/* the clock at the newest record */
 };
 
@@ -43,7 +79,9 @@ struct pmu_cache {
 
 struct pmu_predictor {
 	uint8_t taken[PMU_PREDICTOR_SIZE];	/* 0 to 3; taken from 2 on */
-	uint32_t target[PMU_PREDICTOR_SIZE];
+	/* The last taken branch that fell to each entry. */
+	uint64_t source[PMU_PREDICTOR_SIZE];
+	uint64_t target[PMU_PREDICTOR_SIZE];
 };
 
 struct x86_pmu {
@@ -64,6 +102,10 @@ struct x86_pmu {
 	uint64_t global_ctrl;
 	uint64_t global_status;
 	uint64_t debugctl;
+	uint64_t xss;
+	uint64_t metrics[PMU_NR_METRICS];	/* in 255ths of a slot */
+	uint32_t skid;		/* instructions until a PMI arrives; 0 if none is to */
+	uint64_t nr_pmis;
 	struct pmu_lbr lbr;
 	struct pmu_cache cache;
 	struct pmu_predictor predictor;

@@ -64,6 +64,7 @@ static void gen_pmu_insn_start(DisasContext *s)
 	s->pmu.open = s->flags & HF_PMU_MASK;
 	s->pmu.relative = false;
 	s->pmu.branch = 0;
+	s->pmu.opcode = -1;
 	s->pmu.cycles = PMU_CYCLES_PLAIN;
 }
 
@@ -80,6 +81,9 @@ static void gen_pmu_is_branch(DisasContext *s, enum pmu_event kind)
 /* @opcode is numbered as in disas_insn(): 0x100 stands for the 0F escape. */
 static void gen_pmu_opcode(DisasContext *s, int opcode)
 {
+	s->pmu.opcode = opcode;
+	s->pmu.modrm_at = s->pc;
+
 	switch (opcode) {
 	case 0x70 ... 0x7f:	/* jcc */
 	case 0x180 ... 0x18f:
@@ -127,10 +131,35 @@ static void gen_pmu_group5(DisasContext *s, int op)
 		gen_pmu_is_branch(s, kinds[op]);
 }
 
+/* Whether the instruction, all of which has been fetched, is a CMP or a TEST. */
+static bool pmu_is_compare(DisasContext *s, CPUX86State *env)
+{
+	switch (s->pmu.opcode) {
+	case 0x38 ... 0x3d:
+	case 0x84 ... 0x85:
+	case 0xa8 ... 0xa9:
+		return true;
+	case 0x80 ... 0x83:
+		return extract32(cpu_ldub_code(env, s->pmu.modrm_at), 3, 3) == 7;
+	case 0xf6 ... 0xf7:
+		return extract32(cpu_ldub_code(env, s->pmu.modrm_at), 3, 3) == 0;
+	default:
+		return false;
+	}
+}
+
+/* A Jcc fuses with such a one if they are no longer than one instruction can be. */
+static unsigned int pmu_fused_length(DisasContext *s)
+{
+	bool jcc = (s->pmu.opcode & ~0xf) == 0x70 || (s->pmu.opcode & ~0xf) == 0x180;
+
+	return jcc && s->pmu.compare + cur_insn_len(s) <= 15 ? s->pmu.compare : 0;
+}
+
 /* Tally one way out of the instruction.  For a branch, cpu_eip is its target. */
 static void gen_pmu_exit(DisasContext *s, unsigned int branch)
 {
-	unsigned int cycles = s->pmu.cycles;
+	unsigned int cycles = s->pmu.cycles, fused = pmu_fused_length(s);
 
 	if (branch == PMU_FAR)
 		cycles = PMU_CYCLES_FAR;
@@ -139,7 +168,7 @@ static void gen_pmu_exit(DisasContext *s, unsigned int branch)
 
 	gen_pmu_tally(PMU_COST(1, cycles));
 	if (branch)
-		gen_helper_pmu_branch(cpu_env, tcg_constant_i32(branch));
+		gen_helper_pmu_branch(cpu_env, tcg_constant_i32(branch | fused << PMU_FUSED_SHIFT));
 }
 
 /*
@@ -160,7 +189,7 @@ static void gen_pmu_halt(DisasContext *s)
 {
 	gen_pmu_retire(s);
 	if (s->flags & HF_PMU_MASK)
-		gen_helper_pmu_sync(cpu_env);
+		gen_helper_pmu_halt(cpu_env);
 }
 
 /* An exit by gen_jmp_rel(), whose slot 1 leads to the next instruction. */
@@ -178,12 +207,30 @@ static void gen_pmu_jmp_rel(DisasContext *s, int slot)
 		gen_pmu_tally(PMU_COST(0, PMU_CYCLES_PLAIN));
 }
 
-static void gen_pmu_insn_end(DisasContext *s)
+static void gen_pmu_insn_end(DisasContext *s, CPUX86State *env)
 {
 	if (s->base.is_jmp != DISAS_NORETURN)
 		gen_pmu_retire(s);
 	s->pmu.open = false;
+	s->pmu.compare = (s->flags & HF_PMU_MASK) && pmu_is_compare(s, env) ? cur_insn_len(s) : 0;
 
 	s->pmu.ahead = s->pmu.cost;
 	s->pmu.cost += PMU_COST(1, s->pmu.cycles);
+	/* Too much only makes the block run in single steps sooner. */
+	if (s->pmu.cycles == PMU_CYCLES_RDPMC)
+		s->pmu.cost += PMU_COST(0, PMU_CYCLES_SMALL_CORE);
+}
+
+/* 0F C7 /3 to /5 are XRSTORS, XSAVEC and XSAVES.  The address is in A0. */
+static void gen_xsave_compacted(DisasContext *s, int op)
+{
+	tcg_gen_concat_tl_i64(s->tmp1_i64, cpu_regs[R_EAX], cpu_regs[R_EDX]);
+	if (op != 3) {
+		gen_helper_xsave_compacted(cpu_env, s->A0, s->tmp1_i64, tcg_constant_i32(op == 5));
+		return;
+	}
+
+	/* It can start or stop the LBR, which takes another translation. */
+	gen_helper_xrstors(cpu_env, s->A0, s->tmp1_i64);
+	s->base.is_jmp = DISAS_EOB_NEXT;
 }

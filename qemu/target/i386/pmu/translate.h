@@ -11,6 +11,9 @@ struct pmu_disas {
 	bool relative;		/* gen_jmp_rel() tallies it, at each exit */
 	unsigned int branch;	/* its enum pmu_event if taken, or 0 */
 	unsigned int cycles;	/* its cost, if it is not a taken branch */
+	int opcode;		/* as disas_insn() numbers it */
+	target_ulong modrm_at;	/* the address after that */
+	unsigned int compare;	/* the last one's length, if it was a CMP or TEST */
 
 	/* The block. */
 	uint64_t cost;		/* of the instructions so far */
