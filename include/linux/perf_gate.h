@@ -65,7 +65,7 @@ void perf_gate_wake(struct perf_gate *gate);
  */
 static __always_inline int perf_gate_raise(struct perf_gate *gate)
 {
-	/* Fully ordered.  Pairs with the barrier in may_stay_parked(). */
+	/* Fully ordered.  Pairs with the barrier in perf_gate_may_park(). */
 	if (unlikely(!atomic_add_unless(&gate->count, 1, INT_MAX)))
 		return -EOVERFLOW;
 

@@ -22,39 +22,40 @@
 #include "gate.h"
 #include "internal.h"
 
-static void review_cpu(struct irq_work *work);
+static void perf_gate_review_cpu(struct irq_work *work);
 
-static DEFINE_PER_CPU(struct irq_work, review_work) = IRQ_WORK_INIT_HARD(review_cpu);
+static DEFINE_PER_CPU(struct irq_work, perf_gate_review_work) =
+	IRQ_WORK_INIT_HARD(perf_gate_review_cpu);
 
 /* An NMI cannot queue work on another CPU, so its own review passes these on. */
-static struct cpumask cpus_to_review;
+static struct cpumask perf_gate_review_cpus;
 
 /*
  * Used with interrupts off.  get_random_u32() takes a lock that sleeps on
  * PREEMPT_RT, and events are restarted under the context's raw lock.
  */
-static DEFINE_PER_CPU(struct rnd_state, restart_rnd);
+static DEFINE_PER_CPU(struct rnd_state, perf_gate_rnd);
 
 static int __init perf_gate_init(void)
 {
-	prandom_seed_full_state(&restart_rnd);
+	prandom_seed_full_state(&perf_gate_rnd);
 	return 0;
 }
 late_initcall(perf_gate_init);
 
 /* Preemption must be off. */
-static struct perf_gate *gate_of(struct perf_event *event)
+static struct perf_gate *perf_gate_of(struct perf_event *event)
 {
 	return rcu_dereference_sched((event->parent ?: event)->gate);
 }
 
-static bool is_open(const struct perf_gate *gate)
+static bool perf_gate_is_open(const struct perf_gate *gate)
 {
 	return atomic_read(&gate->count) || atomic_read(&gate->outer->count);
 }
 
 /* Has this one gate been closed for at least a whole tick? */
-static bool is_idle(const struct perf_gate *gate)
+static bool perf_gate_is_idle(const struct perf_gate *gate)
 {
 	/* Pairs with the exchange in perf_gate_lower(). */
 	if (atomic_read_acquire(&gate->count))
@@ -67,9 +68,10 @@ static bool is_idle(const struct perf_gate *gate)
  * A restart takes time, which is lost from the start of a region.  So regions
  * that follow each other closely keep the event running.
  */
-static bool should_park(struct perf_event *event, const struct perf_gate *gate)
+static bool perf_gate_should_park(struct perf_event *event, const struct perf_gate *gate)
 {
-	if (!gate || !gate->outer->parks || !is_idle(gate) || !is_idle(gate->outer))
+	if (!gate || !gate->outer->parks ||
+	    !perf_gate_is_idle(gate) || !perf_gate_is_idle(gate->outer))
 		return false;
 
 	/* These raise no interrupts. */
@@ -81,7 +83,7 @@ static bool should_park(struct perf_event *event, const struct perf_gate *gate)
 	       !(event->attr.sample_type & PERF_SAMPLE_READ);
 }
 
-static void mark_parked(struct perf_gate *gate)
+static void perf_gate_mark_parked(struct perf_gate *gate)
 {
 	cpumask_set_cpu(smp_processor_id(), to_cpumask(gate->parked_cpus));
 	/* Pairs with the exchange in perf_gate_wake(). */
@@ -90,26 +92,31 @@ static void mark_parked(struct perf_gate *gate)
 }
 
 /* If this says yes, whatever changes the answer will ask this CPU to review. */
-static bool may_stay_parked(struct perf_event *event)
+static bool perf_gate_may_park(struct perf_event *event)
 {
-	struct perf_gate *gate = gate_of(event);
+	struct perf_gate *gate = perf_gate_of(event);
 
-	if (!should_park(event, gate))
+	lockdep_assert_held(&event->ctx->lock);
+
+	if (!perf_gate_should_park(event, gate))
 		return false;
 
-	mark_parked(gate);
-	mark_parked(gate->outer);
+	perf_gate_mark_parked(gate);
+	perf_gate_mark_parked(gate->outer);
 	/* Pairs with perf_gate_raise() and perf_gate_detach(). */
 	smp_mb();
 
-	return gate_of(event) == gate && should_park(event, gate);
+	return perf_gate_of(event) == gate && perf_gate_should_park(event, gate);
 }
 
 /* Make a stopped event ready for pmu::start(PERF_EF_RELOAD). */
-static void unpark(struct perf_event *event)
+static void perf_gate_unpark(struct perf_event *event)
 {
-	u32 fraction = prandom_u32_state(this_cpu_ptr(&restart_rnd));
+	u32 fraction = prandom_u32_state(this_cpu_ptr(&perf_gate_rnd));
 	struct hw_perf_event *hwc = &event->hw;
+
+	lockdep_assert_held(&event->ctx->lock);
+	lockdep_assert_irqs_disabled();
 
 	event->parked = false;
 
@@ -124,19 +131,19 @@ static void unpark(struct perf_event *event)
 	 * next overflow and the next tick skip their adjustment of a frequency.
 	 */
 	hwc->freq_time_stamp = 0;
-	hwc->freq_count_stamp = local64_read(&event->count) + S64_MAX;
+	hwc->freq_count_stamp = PERF_GATE_NO_STAMP;
 }
 
-static void review_event(struct perf_event *event)
+static void perf_gate_review_event(struct perf_event *event)
 {
 	struct pmu *pmu = event->pmu;
 
-	if (may_stay_parked(event) == event->parked)
+	if (perf_gate_may_park(event) == event->parked)
 		return;
 
 	perf_pmu_disable(pmu);
 	if (event->parked) {
-		unpark(event);
+		perf_gate_unpark(event);
 		pmu->start(event, PERF_EF_RELOAD);
 	} else {
 		pmu->stop(event, PERF_EF_UPDATE);
@@ -147,39 +154,41 @@ static void review_event(struct perf_event *event)
 }
 
 /* With interrupts off, no other CPU can finish going offline. */
-static void review_cpu(struct irq_work *work)
+static void perf_gate_review_cpu(struct irq_work *work)
 {
 	int cpu;
 
-	for_each_cpu(cpu, &cpus_to_review) {
-		if (cpumask_test_and_clear_cpu(cpu, &cpus_to_review) &&
+	lockdep_assert_irqs_disabled();
+
+	for_each_cpu(cpu, &perf_gate_review_cpus) {
+		if (cpumask_test_and_clear_cpu(cpu, &perf_gate_review_cpus) &&
 		    cpu != smp_processor_id() && cpu_online(cpu))
-			irq_work_queue_on(per_cpu_ptr(&review_work, cpu), cpu);
+			irq_work_queue_on(per_cpu_ptr(&perf_gate_review_work, cpu), cpu);
 	}
 
-	perf_visit_active_leaders(review_event);
+	perf_visit_active_leaders(perf_gate_review_event);
 }
 
 /* Called in the overflow handler, in any context, with preemption off. */
 bool __perf_gate_admits(struct perf_event *event)
 {
-	struct perf_gate *gate = gate_of(event);
+	struct perf_gate *gate = perf_gate_of(event);
 
-	if (!gate || is_open(gate))
+	if (!gate || perf_gate_is_open(gate))
 		return true;
 
-	if (should_park(event, gate))
-		irq_work_queue(this_cpu_ptr(&review_work));
+	if (perf_gate_should_park(event, gate))
+		irq_work_queue(this_cpu_ptr(&perf_gate_review_work));
 	return false;
 }
 
 /* Called with the context's lock held, before pmu::add() of a parked event. */
 bool __perf_gate_stays_parked(struct perf_event *event)
 {
-	if (may_stay_parked(event))
+	if (perf_gate_may_park(event))
 		return true;
 
-	unpark(event);
+	perf_gate_unpark(event);
 	return false;
 }
 
@@ -201,13 +210,13 @@ void perf_gate_wake(struct perf_gate *gate)
 
 	for_each_cpu(cpu, parked) {
 		if (cpumask_test_and_clear_cpu(cpu, parked))
-			cpumask_set_cpu(cpu, &cpus_to_review);
+			cpumask_set_cpu(cpu, &perf_gate_review_cpus);
 	}
-	irq_work_queue(this_cpu_ptr(&review_work));
+	irq_work_queue(this_cpu_ptr(&perf_gate_review_work));
 }
 
 /* Does every sample of @event, and nothing else of it, pass the gate? */
-static bool can_be_gated(struct perf_event *event)
+static bool perf_gate_fits(struct perf_event *event)
 {
 	if (!is_sampling_event(event) || (event->event_caps & PERF_EV_CAP_BUFFERED))
 		return false;
@@ -234,7 +243,7 @@ int perf_gate_attach(struct perf_event *event, struct perf_gate *gate,
 {
 	int err;
 
-	if (!can_be_gated(event))
+	if (!perf_gate_fits(event))
 		return -EOPNOTSUPP;
 
 	err = security_perf_event_write(event);

@@ -23,6 +23,15 @@ static inline bool perf_gate_parked(const struct perf_event *event)
 	return event->parked;
 }
 
+/* In hw.freq_count_stamp, which is otherwise the count at the last tick. */
+#define PERF_GATE_NO_STAMP	U64_MAX
+
+/* For the tick: has @event spent a part of this one parked? */
+static inline bool perf_gate_was_parked(const struct perf_event *event)
+{
+	return event->hw.freq_count_stamp == PERF_GATE_NO_STAMP;
+}
+
 /* The caller is about to restart @event.  Its next overflow parks it again. */
 static inline void perf_gate_forget_parked(struct perf_event *event)
 {
@@ -43,6 +52,11 @@ static inline bool perf_gate_admits(struct perf_event *event)
 }
 
 static inline bool perf_gate_parked(const struct perf_event *event)
+{
+	return false;
+}
+
+static inline bool perf_gate_was_parked(const struct perf_event *event)
 {
 	return false;
 }

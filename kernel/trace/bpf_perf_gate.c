@@ -23,7 +23,7 @@ enum gate_op {
 	GATE_RESET,
 };
 
-static __always_inline int apply(struct perf_gate *gate, enum gate_op op)
+static __always_inline int gate_apply(struct perf_gate *gate, enum gate_op op)
 {
 	if (op == GATE_ENABLE)
 		return perf_gate_raise(gate);
@@ -45,7 +45,7 @@ static __always_inline int gate_call(struct bpf_map *map, u64 flags,
 		return -EOPNOTSUPP;
 
 	if (flags == BPF_F_WHOLE_MAP)
-		return apply(container_of(map, struct bpf_array, map)->gate, op);
+		return gate_apply(container_of(map, struct bpf_array, map)->gate, op);
 
 	index = bpf_perf_index(flags);
 	if (unlikely(index >= map->max_entries))
@@ -54,7 +54,7 @@ static __always_inline int gate_call(struct bpf_map *map, u64 flags,
 	/* The RCU read section that a sleepable program lacks. */
 	preempt_disable_notrace();
 	entry = bpf_perf_entry(map, index);
-	ret = likely(entry) ? apply(bpf_perf_slot(entry)->gate, op) : -ENOENT;
+	ret = likely(entry) ? gate_apply(bpf_perf_slot(entry)->gate, op) : -ENOENT;
 	preempt_enable_notrace();
 
 	return ret;

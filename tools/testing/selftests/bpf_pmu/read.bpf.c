@@ -80,6 +80,19 @@ int in_overflow(void *ctx)
 	return watch_slot();
 }
 
+/* Slot 0 holds the sampled event, which stands still in its overflow handler. */
+SEC("?perf_event")
+int in_own_overflow(void *ctx)
+{
+	struct bpf_perf_event_value own;
+
+	if (bpf_perf_prog_read_value(ctx, &own, sizeof(own)) || own.enabled != own.running ||
+	    own.counter != bpf_perf_event_read(&events, 0))
+		watch.disagreed++;
+	watch.reads++;
+	return 0;
+}
+
 /* The event is active here, but has not been given a counter. */
 SEC("?fentry/x86_pmu_enable")
 int in_sched_in(void *ctx)

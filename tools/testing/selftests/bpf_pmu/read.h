@@ -20,6 +20,7 @@ struct watch {
 	__u64 count_fell;
 	__u64 count_leapt;
 	__u64 time_fell;
+	__u64 disagreed;
 };
 
 #endif /* BPF_PMU_READ_H */

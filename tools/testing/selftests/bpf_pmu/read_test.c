@@ -382,11 +382,23 @@ TEST_F(watch, own_overflow_in_a_fold)
 	fd = add_event(0, open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD)));
 	fold_under_nmis(_metadata, fd, fd);
 
-	/*
-	 * If the reload leaves hw.prev_count as the fold had found it, the fold
-	 * does not notice, and read(2) gains 2^48.  BPF's count must not.
-	 */
-	EXPECT_EQ((__u64)bpf_read(0).count, read_event(fd).counter % (1ULL << 48));
+	/* A reload often writes the very hw.prev_count that the fold had found. */
+	check_final(_metadata, 0, fd);
+}
+
+/* bpf_perf_prog_read_value() is as right there as a read through the map. */
+TEST_F(watch, sampled_event_in_a_fold)
+{
+	int fd;
+
+	skel = LOAD(read, "in_own_overflow");
+	fd = add_event(0, open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD)));
+	attach_to_event(skel->progs.in_own_overflow, fd);
+	while (skel->bss->watch.reads < 15000)
+		read_event(fd);
+	event_ioctl(fd, PERF_EVENT_IOC_DISABLE);
+
+	EXPECT_EQ(skel->bss->watch.disagreed, 0ULL);
 }
 
 /*
@@ -443,6 +455,29 @@ TEST_F(watch, counter_being_rewritten)
 	count_loop(2000000);
 
 	EXPECT_GT(skel->bss->watch.reads, 400ULL);
+	check_final(_metadata, 0, fd);
+}
+
+/* Its period is so short that it spends most of each tick throttled. */
+TEST_F(watch, throttled_event_changes_counter)
+{
+	int fd;
+
+	skel = LOAD(read);
+	fd = add_event(0, open_event(BRANCHES(USER_ONLY, .sample_period = 2), -1, nth_cpu(0), -1));
+	for (int i = 0; i < 30; i++) {
+		int rivals[3];
+
+		count_loop(100000);
+		for (int n = 0; n < 3; n++)
+			rivals[n] = open_event(BRANCHES(.pinned = 1, .sample_period = 1ULL << 44),
+					       -1, nth_cpu(0), -1);
+		usleep(10000);
+		for (int n = 0; n < 3; n++)
+			close(rivals[n]);
+	}
+
+	EXPECT_LT(read_event(fd).counter, LEAP);
 	check_final(_metadata, 0, fd);
 }
 
