@@ -6,6 +6,15 @@
 #include <linux/filter.h>
 #include <linux/perf_hold.h>
 
+extern bool sysctl_bpf_branch_at_probe;
+
+/* Does a call of bpf_get_branch_snapshot() ask for a hold, if its flags have these bits? */
+static inline bool bpf_snapshot_asks_for_hold(u64 flags)
+{
+	return IS_ENABLED(CONFIG_PERF_BRANCH_HOLD) &&
+	       ((flags & BPF_F_BRANCH_AT_PROBE) || READ_ONCE(sysctl_bpf_branch_at_probe));
+}
+
 /* Should a probe that runs @prog take a hold? */
 static __always_inline bool bpf_prog_wants_hold(const struct bpf_prog *prog)
 {

@@ -6,4 +6,6 @@
 
 extern const struct bpf_func_proto bpf_get_branch_snapshot_proto;
 
+bool bpf_branch_snapshot_at_probe(void);
+
 #endif /* _TRACE_BPF_BRANCH_SNAPSHOT_H */

@@ -2,13 +2,14 @@
 /*
  * BPF_F_BRANCH_AT_PROBE: which probes hold the branch recorder.
  *
- * A hold costs every hit four MSR accesses, and hides the probe from other users
+ * A hold costs every hit two MSR writes, and hides the probe from other users
  * of the recorder.  So a probe takes one only while it has a program that asked.
  * A probe that cannot is no error: its programs get the ordinary snapshot.
  */
 #include <linux/bpf_hold.h>
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
+#include <linux/sysctl.h>
 
 #include "trace_probe.h"
 
@@ -161,3 +162,23 @@ void bpf_kprobe_update_holds(struct perf_event *event)
 	update_entry_hold(event);
 }
 #endif /* CONFIG_KPROBE_EVENTS */
+
+/* The verifier reads it, so it does not change the programs that are loaded already. */
+bool sysctl_bpf_branch_at_probe __read_mostly;
+
+static const struct ctl_table bpf_hold_sysctls[] = {
+	{
+		.procname	= "bpf_branch_at_probe",
+		.data		= &sysctl_bpf_branch_at_probe,
+		.maxlen		= sizeof(sysctl_bpf_branch_at_probe),
+		.mode		= 0644,
+		.proc_handler	= proc_dobool,
+	},
+};
+
+static int __init bpf_hold_sysctl_init(void)
+{
+	register_sysctl_init("kernel", bpf_hold_sysctls);
+	return 0;
+}
+late_initcall(bpf_hold_sysctl_init);

@@ -2,9 +2,9 @@
 /*
  * Holds on x86: when one is worth taking, and giving it back.
  *
- * A probe's hold is a snapshot's, only longer: see snapshot.h for how the driver
- * leaves a restart to the holder.  Interrupts stay on during it, so events can
- * come and go.  If that resets the recorder, the held records read as none.
+ * A probe's hold is a snapshot's, only longer: see lbr_control.h.  Interrupts stay
+ * on during it, so events can come and go.  If that resets the recorder, the held
+ * records read as none.
  */
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
@@ -18,45 +18,28 @@ static_assert(sizeof(__preempt_count) == sizeof(u64));
 static_assert(BIT(PERF_HOLD_HELD_BIT) == X86_LBR_HELD);
 
 DEFINE_PER_CPU(u32, x86_lbr_armed);
-DEFINE_PER_CPU(u32, x86_lbr_found);
-u32 x86_lbr_stop_mask __ro_after_init;
-static u32 control_msr __ro_after_init;
-
-/* Called by a back end: bit @enable of @msr starts its recorder. */
-void __init x86_lbr_hold_init(u32 msr, u32 enable)
-{
-	/* The take has native instructions that a paravirtual guest cannot run. */
-	if (cpu_feature_enabled(X86_FEATURE_XENPV))
-		return;
-
-	control_msr = msr;
-	x86_lbr_stop_mask = ~enable;
-}
 
 /*
- * Called with interrupts off as the PMU is enabled, which follows every change
- * of its events.  Until then a stale value costs a hold, or takes a needless one.
+ * Called with interrupts off as the snapshots' filter becomes @br_sel.  Until then
+ * a stale value costs a hold, or takes a needless one.
  */
-void x86_lbr_hold_arm(const struct cpu_hw_events *cpuc)
+void x86_lbr_hold_arm(int br_sel)
 {
 	/* A call stack would lose the calls or the returns made during a hold. */
-	bool useful = x86_lbr_host_owned(cpuc) && (cpuc->br_sel & X86_BR_KERNEL) &&
-		      !(cpuc->br_sel & X86_BR_CALL_STACK);
+	bool useful = (br_sel & X86_BR_KERNEL) && !(br_sel & X86_BR_CALL_STACK);
+	/* The take cannot read a shared MSR first, and its WRMSR is a native one. */
+	bool possible = x86_lbr_control.msr != MSR_IA32_DEBUGCTLMSR &&
+			!cpu_feature_enabled(X86_FEATURE_XENPV);
 
-	__this_cpu_write(x86_lbr_armed, useful ? control_msr : 0);
+	__this_cpu_write(x86_lbr_armed, useful && possible ? x86_lbr_control.msr : 0);
 }
 
-/* Preemption is off.  The recorder's users may have left since the take. */
+/* Preemption is off. */
 notrace void arch_perf_hold_release(void)
 {
-	u32 enable = ~x86_lbr_stop_mask;
-	unsigned long flags;
+	unsigned long flags = native_local_irq_save();
 
-	flags = native_local_irq_save();
-	if (x86_lbr_host_owned(raw_cpu_ptr(&cpu_hw_events)))
-		x86_lbr_release(control_msr, enable, raw_cpu_read(x86_lbr_found));
-	else
-		raw_cpu_write(x86_lbr_hold, 0);
+	x86_lbr_release(x86_lbr_control.msr);
 	native_local_irq_restore(flags);
 }
 

@@ -8,25 +8,21 @@
 #define _ASM_X86_PERF_HOLD_H
 
 #include <linux/preempt.h>
-#include <asm/irqflags.h>
 #include <asm/msr.h>
 #include <asm/perf_hold.inc>
 
-/* The MSR that starts the recorder, or 0 while a hold would be of no use. */
+/* The recorder's control MSR, or 0 while a hold would be of no use. */
 DECLARE_PER_CPU(u32, x86_lbr_armed);
-/* The low half of that MSR, as the holder found it. */
-DECLARE_PER_CPU(u32, x86_lbr_found);
-/* Every bit of it but the one that starts the recorder. */
-extern u32 x86_lbr_stop_mask;
 
+/* See arch/x86/events/lbr_control.h. */
 DECLARE_PER_CPU(unsigned int, x86_lbr_hold);
+DECLARE_PER_CPU(u64, x86_lbr_stopped);
 
 /* Keep PERF_HOLD_TAKE() in step with this. */
 static __always_inline void perf_hold_take(const void *owner)
 {
-	unsigned long flags;
+	u64 stopped;
 	u32 msr;
-	u64 ctl;
 
 	preempt_disable_notrace();
 	msr = raw_cpu_read(x86_lbr_armed);
@@ -37,11 +33,8 @@ static __always_inline void perf_hold_take(const void *owner)
 	barrier();
 	raw_cpu_write(perf_hold_owner, owner);
 
-	flags = native_local_irq_save();
-	ctl = __rdmsr(msr);
-	raw_cpu_write(x86_lbr_found, ctl);
-	native_wrmsr(msr, ctl & x86_lbr_stop_mask, ctl >> 32);
-	native_local_irq_restore(flags);
+	stopped = raw_cpu_read(x86_lbr_stopped);
+	native_wrmsr(msr, (u32)stopped, stopped >> 32);
 }
 
 /* The most that x86_emit_perf_hold_take() emits. */

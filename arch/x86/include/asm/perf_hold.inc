@@ -17,10 +17,7 @@
 #define PERF_HOLD_PREEMPT_DISABLE
 #endif
 
-/*
- * @owner names a register.  Clobbers the flags, %rax, %rcx and %rdx.  Interrupts
- * are off while the MSR is rewritten, as its other bits belong to others.
- */
+/* @owner names a register.  Clobbers the flags, %rax, %rcx and %rdx. */
 #define PERF_HOLD_TAKE(owner)						\
 	PERF_HOLD_PREEMPT_DISABLE;					\
 	movl	PER_CPU_VAR(x86_lbr_armed), %ecx;			\
@@ -29,13 +26,9 @@
 	btsl	$(PERF_HOLD_HELD_BIT), PER_CPU_VAR(x86_lbr_hold);	\
 	jc	775f;							\
 	movq	%owner, PER_CPU_VAR(perf_hold_owner);			\
-	pushfq;								\
-	cli;								\
-	rdmsr;								\
-	movl	%eax, PER_CPU_VAR(x86_lbr_found);			\
-	andl	x86_lbr_stop_mask(%rip), %eax;				\
+	movl	PER_CPU_VAR(x86_lbr_stopped), %eax;			\
+	movl	PER_CPU_VAR(x86_lbr_stopped + 4), %edx;			\
 	wrmsr;								\
-	popfq;								\
 775:
 
 #endif /* _ASM_X86_PERF_HOLD_INC */

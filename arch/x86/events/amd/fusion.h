@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Zen 4 fuses a comparison or a simple sum with the conditional branch after it,
+ * and records the pair under the address of the first.  Nearly every source in the
+ * kernel is such a pair or a plain branch.  This tells the two apart, at a tenth of
+ * the cost of the instruction decoder, to which it leaves all else.
+ */
+#ifndef _X86_EVENTS_AMD_FUSION_H
+#define _X86_EVENTS_AMD_FUSION_H
+
+#include <linux/uaccess.h>
+
+#ifdef CONFIG_X86_64
+
+/* What the first byte of an instruction says of it; 0 for one that is not known here. */
+enum {
+	FUSE_BRANCH	= 1,
+	FUSE_PREFIX,
+	FUSE_ESCAPE,		/* 0x0f: the next byte decides */
+	FUSE_GROUP_FF,		/* ModRM decides: INC, DEC, or an indirect branch */
+
+	FUSE_MODRM	= BIT(3),
+	FUSE_IMM8	= BIT(4),
+	FUSE_IMM32	= BIT(5),	/* or of 16 bits, after 0x66 */
+	FUSE_FIRST_OF_8	= BIT(6),	/* known only if ModRM's operation is 0 */
+};
+
+#define FUSE_ALU(op)	[(op) ... (op) + 3] = FUSE_MODRM, [(op) + 4] = FUSE_IMM8,	\
+			[(op) + 5] = FUSE_IMM32
+
+static const u8 amd_fuse_shapes[256] = {
+	/* ADD, OR, AND, SUB, XOR and CMP */
+	FUSE_ALU(0x00), FUSE_ALU(0x08), FUSE_ALU(0x20), FUSE_ALU(0x28), FUSE_ALU(0x30),
+	FUSE_ALU(0x38),
+	[0x80] = FUSE_MODRM | FUSE_IMM8,
+	[0x81] = FUSE_MODRM | FUSE_IMM32,
+	[0x83] = FUSE_MODRM | FUSE_IMM8,
+	/* TEST */
+	[0x84 ... 0x85] = FUSE_MODRM,
+	[0xa8] = FUSE_IMM8,
+	[0xa9] = FUSE_IMM32,
+	[0xf6] = FUSE_MODRM | FUSE_FIRST_OF_8 | FUSE_IMM8,
+	[0xf7] = FUSE_MODRM | FUSE_FIRST_OF_8 | FUSE_IMM32,
+
+	[0x70 ... 0x7f] = FUSE_BRANCH,
+	[0xc3] = FUSE_BRANCH,
+	[0xe8 ... 0xe9] = FUSE_BRANCH,
+	[0xeb] = FUSE_BRANCH,
+	[0x0f] = FUSE_ESCAPE,
+	[0xff] = FUSE_GROUP_FF,
+
+	/* CS, DS, REX, GS, and the operand size */
+	[0x2e] = FUSE_PREFIX,
+	[0x3e] = FUSE_PREFIX,
+	[0x40 ... 0x4f] = FUSE_PREFIX,
+	[0x65 ... 0x66] = FUSE_PREFIX,
+};
+
+static __always_inline bool amd_fuse_is_jcc(const u8 *code)
+{
+	return (code[0] & 0xf0) == 0x70 || (code[0] == 0x0f && (code[1] & 0xf0) == 0x80);
+}
+
+/* The length of a ModRM byte, with the SIB byte and the displacement that it implies. */
+static __always_inline int amd_fuse_modrm_length(const u8 *modrm)
+{
+	int mod = modrm[0] >> 6, base = modrm[0] & 7, length = 1;
+
+	if (mod == 3)
+		return length;
+	if (base == 4)
+		base = modrm[length++] & 7;
+	if (mod == 1)
+		return length + 1;
+	return mod == 2 || base == 5 ? length + 4 : length;
+}
+
+/**
+ * amd_fused_length() - how far after a record's source its branch is
+ * @from:	the source.  User space can make that any address, by jumping there.
+ *
+ * Context: Any.
+ * Return: 0 for a branch, the length of an instruction that can be fused with the
+ * conditional branch after it, or -1 for anything else.
+ */
+static __always_inline int amd_fused_length(unsigned long from)
+{
+	/* Three prefixes, 11 bytes of instruction, and two of the branch. */
+	union {
+		u64 words[2];
+		u8 bytes[16];
+	} code;
+	const u8 *at = code.bytes;
+	int shape, imm32 = 4;
+
+	/* The kernel, its modules and JITed code.  No device is mapped there. */
+	if (from - __START_KERNEL_map > MODULES_END - sizeof(code) - __START_KERNEL_map)
+		return -1;
+	__get_kernel_nofault(&code.words[0], (u64 *)from, u64, unknown);
+	__get_kernel_nofault(&code.words[1], (u64 *)from + 1, u64, unknown);
+
+	while ((shape = amd_fuse_shapes[*at]) == FUSE_PREFIX) {
+		if (*at == 0x66)
+			imm32 = 2;
+		if (++at > code.bytes + 3)
+			return -1;
+	}
+
+	if (shape == FUSE_BRANCH)
+		return 0;
+	if (shape < FUSE_MODRM) {
+		int operation = at[1] >> 3 & 7;
+
+		if (shape == FUSE_ESCAPE)
+			return amd_fuse_is_jcc(at) ? 0 : -1;
+		if (shape != FUSE_GROUP_FF || operation > 5)
+			return -1;
+		if (operation > 1)
+			return 0;
+		shape = FUSE_MODRM;
+	}
+
+	at++;
+	if ((shape & FUSE_FIRST_OF_8) && (*at & 0x38))
+		return -1;
+	if (shape & FUSE_MODRM)
+		at += amd_fuse_modrm_length(at);
+	if (shape & FUSE_IMM8)
+		at++;
+	if (shape & FUSE_IMM32)
+		at += imm32;
+
+	return amd_fuse_is_jcc(at) ? at - code.bytes : -1;
+unknown:
+	return -1;
+}
+
+#else /* !CONFIG_X86_64 */
+
+static inline int amd_fused_length(unsigned long from)
+{
+	return -1;
+}
+
+#endif /* CONFIG_X86_64 */
+
+#endif /* _X86_EVENTS_AMD_FUSION_H */
