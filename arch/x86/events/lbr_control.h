@@ -33,7 +33,7 @@ DECLARE_PER_CPU(u64, x86_lbr_wanted);
 DECLARE_PER_CPU(u64, x86_lbr_stopped);
 
 /*
- * wrmsrq(), for each MSR that is the control MSR of some recorder.
+ * For the driver: write an MSR that is the control MSR of some recorder.
  * Context: Interrupts off.
  */
 static __always_inline void x86_lbr_write(u32 msr, u64 value)

@@ -30,10 +30,16 @@ static void print_branch(const struct perf_branch_entry *branch)
 /* Returns false if the probe's own branches have pushed out all of the call's. */
 static bool print_snapshot(const struct snapshot *snapshot, int error)
 {
-	int n = snapshot->size / sizeof(*snapshot->entries), own = 0;
+	struct perf_branch_entry taken[sizeof(snapshot->entries) / sizeof(*snapshot->entries)];
+	int n = 0, own = 0;
 
-	while (own < n &&
-	       !strstr(find_symbol(snapshot->entries[own].from)->name, "sys_perf_event_open"))
+	/* AMD also records the guesses that it took back. */
+	for (size_t i = 0; i < snapshot->size / sizeof(*taken); i++) {
+		if (snapshot->entries[i].spec != PERF_BR_SPEC_WRONG_PATH)
+			taken[n++] = snapshot->entries[i];
+	}
+
+	while (own < n && !strstr(find_symbol(taken[own].from)->name, "sys_perf_event_open"))
 		own++;
 	if (own == n)
 		return false;
@@ -41,7 +47,7 @@ static bool print_snapshot(const struct snapshot *snapshot, int error)
 	printf("perf_event_open: %s.  Its last %d branches, oldest first:\n",
 	       strerror(error), n - own);
 	for (int i = n - 1; i >= own; i--)
-		print_branch(&snapshot->entries[i]);
+		print_branch(&taken[i]);
 	printf("The probe itself took %d more.\n", own);
 	return true;
 }

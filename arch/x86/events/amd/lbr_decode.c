@@ -8,6 +8,8 @@
  */
 #include <linux/perf_event.h>
 
+#include <asm/sections.h>
+
 #include "../perf_event.h"
 #include "../branch.h"
 #include "fusion.h"
@@ -23,16 +25,20 @@ static const u8 lbr_spec[8] = {
 	[0b110] = PERF_BR_SPEC_CORRECT_PATH,
 };
 
+static __always_inline bool in_entry_text(unsigned long ip)
+{
+	return ip >= (unsigned long)__entry_text_start && ip < (unsigned long)__entry_text_end;
+}
+
 /* The source may be an instruction that was fused with the branch: how far on is that? */
 static __always_inline int lbr_branch_offset(u64 from, u64 to)
 {
-	int offset;
+	int offset = amd_fused_length(from);
 
-	/* A system call or an interrupt. */
-	if (!kernel_ip(from) && kernel_ip(to))
+	/* An interrupt's source is where it will return to, whatever follows that. */
+	if (!offset || (in_entry_text(to) && !in_entry_text(from)))
 		return 0;
 
-	offset = amd_fused_length(from);
 	if (offset < 0 && branch_type_fused(from, to, 0, &offset) == X86_BR_NONE)
 		return 0;
 	return offset;

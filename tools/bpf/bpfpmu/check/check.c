@@ -216,7 +216,7 @@ static void check_kernel(void)
 	       "Use Linux 6.1 or later.");
 	report("snapshots as of the probe", false, kernel_has_at_probe() ? NULL :
 	       "The probe's own branches take up part of what why can see.",
-	       AT_PROBE ? NEEDS_SERIES :
+	       AT_PROBE ? "Apply the bpf-pmu patches, to an x86-64 kernel without PREEMPT_RT." :
 	       "Apply the bpf-pmu patches with their holds, and build bpfpmu in that tree.");
 	check_no_preempt();
 

@@ -128,22 +128,8 @@ bool returns_need_a_pool(void)
 	       !kernel_has_type("rethook_cache", BTF_KIND_STRUCT);
 }
 
-/* Whatever else is wrong, a kernel that does not know the flag says -EINVAL. */
+/* Any kernel with the patches accepts the flag.  This switch comes with the holds behind it. */
 bool kernel_has_at_probe(void)
 {
-	const struct bpf_insn insns[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = 1, .src_reg = 10 },
-		{ .code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = 1, .imm = -24 },
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 2, .imm = 24 },
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 3, .imm = AT_PROBE },
-		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_branch_snapshot },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", insns,
-			       ARRAY_SIZE(insns), NULL);
-	bool known = fd >= 0 && !bpf_prog_test_run_opts(fd, &run) && (int)run.retval != -EINVAL;
-
-	close(fd);
-	return AT_PROBE && known;
+	return AT_PROBE && !access("/proc/sys/kernel/bpf_branch_at_probe", F_OK);
 }

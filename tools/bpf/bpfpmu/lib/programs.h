@@ -40,7 +40,7 @@ bool has_kprobe_sessions(void);
 /* Does such a link take its room for returns from a pool of a fixed size, as up to Linux 6.13? */
 bool returns_need_a_pool(void);
 
-/* Do both this build and bpf_get_branch_snapshot() know BPF_F_BRANCH_AT_PROBE? */
+/* Does this build know BPF_F_BRANCH_AT_PROBE, and has the kernel the holds for it? */
 bool kernel_has_at_probe(void);
 
 #endif /* BPFPMU_LIB_PROGRAMS_H */

@@ -7,7 +7,10 @@
 #include "bpf/at_probe.h"
 #include "why/why.h"
 
+bool bpf_branch_snapshot_at_probe(void) __ksym __weak;
+
 struct scratch {
+	bool held;	/* the probe had stopped the recorder, at the last call */
 	struct perf_branch_entry entries[MAX_BRANCHES];
 	struct failure failure;
 };
@@ -43,16 +46,25 @@ static __always_inline __u64 mix(__u64 hash, __u64 value)
 	return hash ^ hash >> 32;
 }
 
-static void record(struct scratch *scratch, long size, long error)
+static void record(struct scratch *scratch, long error)
 {
 	struct failure *failure = &scratch->failure, *known;
 	__u64 hash = mix(0, error);
 
-	failure->nr_branches = (__u64)size / sizeof(*scratch->entries);
-	for (int i = 0; i < MAX_BRANCHES; i++) {
-		failure->branches[i].from = scratch->entries[i].from;
-		failure->branches[i].to = scratch->entries[i].to;
-		hash = mix(mix(hash, failure->branches[i].from), failure->branches[i].to);
+	__builtin_memset(failure->branches, 0, sizeof(failure->branches));
+	failure->nr_branches = 0;
+	for (int i = 0; i < MAX_BRANCHES && scratch->entries[i].from; i++) {
+		const struct perf_branch_entry *entry = &scratch->entries[i];
+		__u64 at = failure->nr_branches;
+
+		/* AMD also records the guesses that it took back. */
+		if (entry->spec == PERF_BR_SPEC_WRONG_PATH || at >= MAX_BRANCHES)
+			continue;
+
+		failure->branches[at].from = entry->from;
+		failure->branches[at].to = entry->to;
+		failure->nr_branches = at + 1;
+		hash = mix(mix(hash, entry->from), entry->to);
 	}
 
 	known = bpf_map_lookup_elem(&failures, &hash);
@@ -73,14 +85,20 @@ int on_return(void *ctx)
 	long size = 0, error;
 	__u32 zero = 0;
 	__u64 value;
+	bool early;
 
 	scratch = bpf_map_lookup_elem(&scratches, &zero);
 	if (!scratch)
 		return 0;
 
-	/* Unless the probe has stopped the recorder, each branch from here on costs one. */
-	if (!set.at_probe)
+	/*
+	 * Unless the probe has stopped the recorder, each branch from here on costs one.
+	 * So would asking whether it has, and the answer seldom changes.
+	 */
+	early = !scratch->held;
+	if (early)
 		size = bpf_get_branch_snapshot(scratch->entries, sizeof(scratch->entries), 0);
+	scratch->held = set.at_probe && bpf_branch_snapshot_at_probe();
 
 	if (!is_followed(bpf_get_current_task_btf()) || !on_wanted_cpu())
 		return 0;
@@ -91,14 +109,14 @@ int on_return(void *ctx)
 	if (error <= 0 || error > MAX_ERRNO || (set.only_error && error != set.only_error))
 		return 0;
 
-	if (set.at_probe)
+	if (set.at_probe && !early)
 		size = bpf_get_branch_snapshot(scratch->entries, sizeof(scratch->entries),
 					       AT_PROBE);
 	/* Where ours is not running, another's can be, with a filter that drops branches. */
 	if (size < 0 || (__s64)bpf_perf_event_read(&recorders, BPF_F_CURRENT_CPU) < 0)
 		__sync_fetch_and_add(&totals.no_snapshot, 1);
 	else
-		record(scratch, size, error);
+		record(scratch, error);
 	return 0;
 }
 

@@ -7,14 +7,19 @@
 #include "bench_snapshot.h"
 #include "bench_snapshot.skel.h"
 
-/* It filters nothing, so that no waste can hide by being dropped. */
-bool record_branches(const char *what)
+static bool start_recorder(const char *what, __u64 filter)
 {
-	int fd = open_own(LBR_EVENT(BRANCH(ANY) | BRANCH(KERNEL) | BRANCH(USER), .pinned = 1));
+	int fd = open_own(LBR_EVENT(filter, .pinned = 1));
 
 	if (fd < 0)
 		leave_out(what, "the machine records no branches");
 	return fd >= 0;
+}
+
+/* It filters nothing, so that no waste can hide by being dropped. */
+bool record_branches(const char *what)
+{
+	return start_recorder(what, BRANCH(ANY) | BRANCH(KERNEL) | BRANCH(USER));
 }
 
 /* How far the meter moves between the two reads of @prog. */
@@ -36,7 +41,8 @@ PART(calls)
 {
 	struct bench_snapshot_bpf *skel = LOAD(bench_snapshot);
 
-	if (!record_branches("snapshots"))
+	/* The filter that Documentation/bpf/pmu.rst recommends. */
+	if (!start_recorder("snapshots", BRANCH(ANY) | BRANCH(KERNEL)))
 		return;
 
 	for (const struct meter *meter = meters; meter->unit; meter++) {

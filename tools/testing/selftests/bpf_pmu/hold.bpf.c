@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Snapshots as of the probe, and the programs that get in their way. */
+#include <stdbool.h>
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 #include <linux/errno.h>
@@ -11,9 +12,12 @@
 #include "hold.h"
 #include "snapshot.h"
 
+bool bpf_branch_snapshot_at_probe(void) __ksym;
+
 __u32 thread;
 __u32 rounds = 2 * ENTRIES;
 int in_late;
+bool late_is_held;
 struct snapshot early_result, late_result, plain_result;
 
 static __always_inline int is_test_thread(void)
@@ -50,6 +54,7 @@ static __always_inline int late(void *ctx)
 	/* Others probe this helper. */
 	bpf_get_current_uid_gid();
 	in_late = 0;
+	late_is_held = bpf_branch_snapshot_at_probe();
 	return take_late();
 }
 
@@ -135,7 +140,7 @@ static __always_inline int intrude(__u64 flags)
 		return 0;
 
 	take(&scrap, flags);
-	if (scrap.ret == -EBUSY)
+	if (scrap.ret == -EBUSY && !bpf_branch_snapshot_at_probe())
 		intruders.refused++;
 	else
 		intruders.served++;

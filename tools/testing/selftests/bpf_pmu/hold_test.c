@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* BPF_F_BRANCH_AT_PROBE: snapshots as of the probe, and the hold behind them. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -116,10 +117,12 @@ TEST_F(probe, loses_nothing_to_its_program)
 
 	hit(self->kind->site);
 	EXPECT_EQ(skel->bss->late_result.ret, -ENOENT);
+	EXPECT_FALSE(skel->bss->late_is_held);
 
 	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
 	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
 	EXPECT_TRUE(both_snapshots_agree());
+	EXPECT_TRUE(skel->bss->late_is_held);
 }
 
 /* In either order, the other program works, and the hold leaves with its own. */
@@ -297,6 +300,7 @@ static void check_ordinary(struct __test_metadata *_metadata, enum site site)
 	EXPECT_GT(skel->bss->early_result.ret, 0);
 	EXPECT_GT(skel->bss->late_result.ret, 0);
 	EXPECT_FALSE(both_snapshots_agree());
+	EXPECT_FALSE(skel->bss->late_is_held);
 }
 
 TEST(a_tracepoint_takes_the_ordinary_snapshot)
@@ -319,6 +323,34 @@ TEST(so_does_a_phase_with_a_sleepable_program)
 
 	bpf_link__destroy(link);
 	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
+}
+
+/* Returns the value that it had. */
+static char set_the_switch(struct __test_metadata *_metadata, char value)
+{
+	int fd = open("/proc/sys/kernel/bpf_branch_at_probe", O_RDWR);
+	char before;
+
+	ASSERT_EQ(pread(fd, &before, 1, 0), 1);
+	ASSERT_EQ(pwrite(fd, &value, 1, 0), 1);
+	close(fd);
+	return before;
+}
+
+/* What counts is the switch as the program is loaded. */
+TEST(the_switch_stands_for_the_flag)
+{
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	for (int on = 0; on < 2; on++) {
+		char before = set_the_switch(_metadata, '0' + on);
+		struct bpf_link *link;
+
+		use(LOAD(hold, "plain_kretprobe_multi"));
+		set_the_switch(_metadata, before);
+		link = attach(skel->progs.plain_kretprobe_multi);
+		EXPECT_EQ(gets_as_of_probe(&skel->bss->plain_result, AT_EXIT), on);
+		bpf_link__destroy(link);
+	}
 }
 
 /* All kretprobe.multi links can share the code that replaces a return address. */

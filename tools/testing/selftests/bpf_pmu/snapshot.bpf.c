@@ -112,4 +112,42 @@ int after_loop(void *ctx)
 	return 0;
 }
 
+__u64 sources_of_branches, other_sources;
+
+static __always_inline int is_branch(const __u8 *code)
+{
+	/* CS or DS, and then REX */
+	code += code[0] == 0x2e || code[0] == 0x3e;
+	code += (code[0] & 0xf0) == 0x40;
+
+	if (code[0] == 0x0f)
+		return (code[1] & 0xf0) == 0x80;
+	if (code[0] == 0xff)
+		return (code[1] & 0x38) == 0x10 || (code[1] & 0x38) == 0x20;
+	return (code[0] & 0xf0) == 0x70 || code[0] == 0xc3 || code[0] == 0xe8 ||
+	       code[0] == 0xe9 || code[0] == 0xeb;
+}
+
+static long check_source(__u64 i, void *arg)
+{
+	static __u8 code[4];
+
+	if (i >= ENTRIES || bpf_probe_read_kernel(code, sizeof(code), (void *)first[i].from))
+		return 1;
+	if (is_branch(code))
+		sources_of_branches++;
+	else
+		other_sources++;
+	return 0;
+}
+
+/* This function has callers all over the kernel. */
+SEC("?fentry/kmem_cache_free")
+int all_over(void *ctx)
+{
+	if (is_test_thread() && bpf_get_branch_snapshot(first, sizeof(first), 0) > 0)
+		bpf_loop(ENTRIES, check_source, NULL, 0);
+	return 0;
+}
+
 char LICENSE[] SEC("license") = "GPL";

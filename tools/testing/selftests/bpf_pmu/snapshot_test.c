@@ -248,7 +248,8 @@ TEST(while_the_pmu_is_disabled)
 	load("in_pmu_start", "after_loop");
 	d = &skel->bss->disturbance;
 	store(skel->maps.counter, 0, open_own(INSTRUCTIONS(.pinned = 1)));
-	fd = open_own(LBR_EVENT(ALL_ANY));
+	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
+	fd = open_own(BRANCHES());
 	attach(skel->progs.in_pmu_start);
 
 	for (int i = 0; i < 20; i++) {
@@ -262,10 +263,7 @@ TEST(while_the_pmu_is_disabled)
 	EXPECT_EQ(d->recorded, 0ULL);
 }
 
-/*
- * A period that some runs of after_loop fit into.  On AMD every record is disassembled,
- * which in a debugging kernel makes a snapshot take some 60,000 cycles.
- */
+/* A period that some runs of after_loop fit into. */
 static __u64 period_beyond_a_snapshot(void)
 {
 	const int runs = 100;
