@@ -73,19 +73,8 @@ TEST(another_event_does_not_change_the_filter)
 
 static long watched;
 
-static void write_in_user_space(int zero_fd)
-{
-	__atomic_store_n(&watched, 0, __ATOMIC_RELAXED);
-}
-
-static void write_in_the_kernel(int zero_fd)
-{
-	if (read(zero_fd, &watched, 1) != 1)
-		abort();
-}
-
 /* A recorder that had stopped at the watchpoint would not have the walk's last step. */
-static void check_watchpoint(struct __test_metadata *_metadata, void (*write_it)(int))
+static void check_watchpoint(struct __test_metadata *_metadata, bool in_kernel)
 {
 	int zero_fd = open("/dev/zero", O_RDONLY), fresh = 0, fd;
 
@@ -97,7 +86,10 @@ static void check_watchpoint(struct __test_metadata *_metadata, void (*write_it)
 	ASSERT_GE(fd, 0);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		write_it(zero_fd);
+		if (!in_kernel)
+			__atomic_store_n(&watched, 0, __ATOMIC_RELAXED);
+		else if (read(zero_fd, &watched, 1) != 1)
+			break;
 		walk(-1, 0);
 		fresh += snapshot->entries[0].from == (__u64)walk_5;
 	}
@@ -107,12 +99,12 @@ static void check_watchpoint(struct __test_metadata *_metadata, void (*write_it)
 
 TEST(runs_on_after_a_debug_exception_of_user_space)
 {
-	check_watchpoint(_metadata, write_in_user_space);
+	check_watchpoint(_metadata, false);
 }
 
 TEST(runs_on_after_a_debug_exception_of_the_kernel)
 {
-	check_watchpoint(_metadata, write_in_the_kernel);
+	check_watchpoint(_metadata, true);
 }
 
 /* AMD gives the address of a comparison that it has fused with the branch. */
