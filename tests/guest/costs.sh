@@ -31,12 +31,13 @@ at_most() {
 measure off mitigations=off calls waste probes pairs gate_calls gate_interrupts
 APPEND=mitigations=off guest "$TOP/scripts/bench/calls.sh --emulated func func_of_100 record_gate" \
 	>>"$WORK/off"
+measure switch "mitigations=off sysctl.kernel.bpf_branch_at_probe=1" waste
 measure default "" waste
 measure thunks indirect_target_selection=force waste
 
 at_most off instructions read=24 read_of_1024_slots=24 read_current_cpu=26 \
-	read_variable_slot=36 snapshot=3141 gate_pair_for_map=45 gate_pair_for_slot=73
-at_most off msr_accesses read=0 read_value=0 batch_of_4=0 snapshot=101 held_fexit=4 \
+	read_variable_slot=36 snapshot=1391 gate_pair_for_map=45 gate_pair_for_slot=73
+at_most off msr_accesses read=0 read_value=0 batch_of_4=0 snapshot=99 held_fexit=2 \
 	empty_fexit=0 tool_{func,func_of_100,record_gate}=0
 # These two depend on the host's speed.
 within off interrupts_per_1000_periods filter 900 1100
@@ -79,12 +80,14 @@ fi
 for kind in "${entries[@]}" "${returns[@]}"; do
 	[[ " ${entries[*]} " = *" $kind "* ]] && waste=1 || waste=0
 	at_most off wasted_entries "at_probe_$kind=$waste"
+	at_most switch wasted_entries "snapshot_$kind=$waste"
 	at_most default wasted_entries "at_probe_$kind=1"
 	at_most thunks wasted_entries "at_probe_$kind=1"
 done
 for boot in off default thunks; do
 	at_most $boot wasted_entries at_probe_raw_tracepoint=4
 done
+at_most switch wasted_entries snapshot_raw_tracepoint=4
 
 # This time is the host's, so it needs one that is otherwise idle.
 full || exit 0

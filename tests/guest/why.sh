@@ -25,6 +25,32 @@ slow_test_an_err_ptr_with_return_thunks_and_filters() {
 		any(.[].branches[].to.symbol // ""; startswith("subject_check"))'
 }
 
+# The exits take turns, so the CPU often guesses wrong.  Its guesses must be in no path.
+slow_test_amd_has_only_the_branches_that_were_taken() {
+	PMU=amd APPEND=mitigations=off with_module "
+		bpfpmu why --json -o amd.json subject_check -- $EXITS"
+
+	three_exits amd.json
+	holds amd.json 'map(select(.whole)) | length == 4 and (map(.count) | add) > 8'
+}
+
+# Both while the other event is open, and after.
+inside_another_recorder() {
+	bpfpmu why --json -o beside.json __x64_sys_dup3 -- taskset 1 sh -c '
+		perf record -q -j any,u -o /tmp/during.data ./subject failures 3
+		./subject failures 3'
+}
+
+slow_test_perf_record_of_user_branches_takes_nothing_away() {
+	local kind
+
+	for kind in on amd; do
+		PMU=$kind guest "$(script_of inside_another_recorder)"
+		decided beside.json EINVAL 'if (unlikely(oldfd == newfd))'
+		holds beside.json 'map(select(.whole).count) | add > 4'
+	done
+}
+
 test_five_system_calls() {
 	guest 'for name in perf_event_open mprotect dup3 ftruncate setrlimit; do
 		bpfpmu why --json -o $name.json __x64_sys_$name -- ./subject failures 5 || exit

@@ -10,6 +10,8 @@
 
 #include <linux/uaccess.h>
 
+#include <asm/sections.h>
+
 #ifdef CONFIG_X86_64
 
 /* What the first byte of an instruction says of it; 0 for one that is not known here. */
@@ -75,34 +77,19 @@ static __always_inline int amd_fuse_modrm_length(const u8 *modrm)
 	return mod == 2 || base == 5 ? length + 4 : length;
 }
 
-/**
- * amd_fused_length() - how far after a record's source its branch is
- * @from:	the source.  User space can make that any address, by jumping there.
- *
- * Context: Any.
- * Return: 0 for a branch, the length of an instruction that can be fused with the
- * conditional branch after it, or -1 for anything else.
- */
-static __always_inline int amd_fused_length(unsigned long from)
-{
-	/* Three prefixes, 11 bytes of instruction, and two of the branch. */
-	union {
-		u64 words[2];
-		u8 bytes[16];
-	} code;
-	const u8 *at = code.bytes;
-	int shape, imm32 = 4;
+/* Four prefixes, 11 bytes of instruction, and two of the branch, in whole words. */
+#define FUSE_MAX_PREFIXES	4
+#define FUSE_WINDOW		24
 
-	/* The kernel, its modules and JITed code.  No device is mapped there. */
-	if (from - __START_KERNEL_map > MODULES_END - sizeof(code) - __START_KERNEL_map)
-		return -1;
-	__get_kernel_nofault(&code.words[0], (u64 *)from, u64, unknown);
-	__get_kernel_nofault(&code.words[1], (u64 *)from + 1, u64, unknown);
+static __always_inline int amd_fuse_scan(const u8 *code)
+{
+	const u8 *at = code;
+	int shape, imm32 = 4;
 
 	while ((shape = amd_fuse_shapes[*at]) == FUSE_PREFIX) {
 		if (*at == 0x66)
 			imm32 = 2;
-		if (++at > code.bytes + 3)
+		if (++at > code + FUSE_MAX_PREFIXES)
 			return -1;
 	}
 
@@ -130,9 +117,39 @@ static __always_inline int amd_fused_length(unsigned long from)
 	if (shape & FUSE_IMM32)
 		at += imm32;
 
-	return amd_fuse_is_jcc(at) ? at - code.bytes : -1;
-unknown:
+	return amd_fuse_is_jcc(at) ? at - code : -1;
+}
+
+/* A module or JITed code may have gone since the branch.  No device is mapped there. */
+static noinline int amd_fuse_scan_module(unsigned long from)
+{
+	u64 code[FUSE_WINDOW / sizeof(u64)];
+
+	if (from < MODULES_VADDR || from > MODULES_END - FUSE_WINDOW)
+		return -1;
+
+	__get_kernel_nofault(&code[0], (u64 *)from, u64, gone);
+	__get_kernel_nofault(&code[1], (u64 *)from + 1, u64, gone);
+	__get_kernel_nofault(&code[2], (u64 *)from + 2, u64, gone);
+	return amd_fuse_scan((u8 *)code);
+gone:
 	return -1;
+}
+
+/**
+ * amd_fused_length() - how far after a record's source its branch is
+ * @from:	the source.  User space can make that any address, by jumping there.
+ *
+ * Context: Any.
+ * Return: 0 for a branch, the length of an instruction that can be fused with the
+ * conditional branch after it, or -1 for anything else.
+ */
+static __always_inline int amd_fused_length(unsigned long from)
+{
+	if (from >= (unsigned long)_stext && from < (unsigned long)_etext - FUSE_WINDOW)
+		return amd_fuse_scan((u8 *)from);
+
+	return amd_fuse_scan_module(from);
 }
 
 #else /* !CONFIG_X86_64 */

@@ -30,6 +30,13 @@ static __always_inline bool in_entry_text(unsigned long ip)
 	return ip >= (unsigned long)__entry_text_start && ip < (unsigned long)__entry_text_end;
 }
 
+static noinline int lbr_disassemble_offset(u64 from, u64 to)
+{
+	int offset;
+
+	return branch_type_fused(from, to, 0, &offset) == X86_BR_NONE ? 0 : offset;
+}
+
 /* The source may be an instruction that was fused with the branch: how far on is that? */
 static __always_inline int lbr_branch_offset(u64 from, u64 to)
 {
@@ -39,23 +46,11 @@ static __always_inline int lbr_branch_offset(u64 from, u64 to)
 	if (!offset || (in_entry_text(to) && !in_entry_text(from)))
 		return 0;
 
-	if (offset < 0 && branch_type_fused(from, to, 0, &offset) == X86_BR_NONE)
-		return 0;
-	return offset;
+	return offset > 0 ? offset : lbr_disassemble_offset(from, to);
 }
 
-/**
- * amd_lbr_decode() - read the records that a filter admits, the newest first
- * @br_sel:	the X86_BR_* bits that are wanted
- * @out:	receives the entries, and perhaps a rejected one after the last
- * @max:	how many it has room for
- *
- * The MSRs are read natively, as rdmsrq() is a call under PARAVIRT_XXL.
- *
- * Context: Interrupts off, and the recorder standing still.
- * Return: The number of entries.
- */
-unsigned int amd_lbr_decode(int br_sel, struct perf_branch_entry *out, unsigned int max)
+static __always_inline unsigned int
+lbr_walk(bool by_address, int br_sel, struct perf_branch_entry *out, unsigned int max)
 {
 	const u32 end_msr = MSR_AMD_SAMP_BR_FROM + 2 * x86_pmu.lbr_nr;
 	const int sign_bit = boot_cpu_data.x86_virt_bits - 1;
@@ -76,7 +71,7 @@ unsigned int amd_lbr_decode(int br_sel, struct perf_branch_entry *out, unsigned 
 		if (!x86_branch_visible(br_sel, from, to))
 			continue;
 
-		if (br_sel & X86_BR_BY_ADDRESS) {
+		if (by_address) {
 			x86_branch_store(entry++, from + lbr_branch_offset(from, to), to, fields);
 			continue;
 		}
@@ -87,4 +82,23 @@ unsigned int amd_lbr_decode(int br_sel, struct perf_branch_entry *out, unsigned 
 			entry++;
 	}
 	return entry - out;
+}
+
+/**
+ * amd_lbr_decode() - read the records that a filter admits, the newest first
+ * @br_sel:	the X86_BR_* bits that are wanted
+ * @out:	receives the entries, and perhaps a rejected one after the last
+ * @max:	how many it has room for
+ *
+ * The MSRs are read natively, as rdmsrq() is a call under PARAVIRT_XXL.
+ *
+ * Context: Interrupts off, and the recorder standing still.
+ * Return: The number of entries.
+ */
+unsigned int amd_lbr_decode(int br_sel, struct perf_branch_entry *out, unsigned int max)
+{
+	if (br_sel & X86_BR_BY_ADDRESS)
+		return lbr_walk(true, br_sel, out, max);
+
+	return lbr_walk(false, br_sel, out, max);
 }

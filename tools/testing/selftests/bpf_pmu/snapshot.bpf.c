@@ -116,8 +116,9 @@ __u64 sources_of_branches, other_sources;
 
 static __always_inline int is_branch(const __u8 *code)
 {
-	/* CS or DS, and then REX */
-	code += code[0] == 0x2e || code[0] == 0x3e;
+	/* CS or DS, with which a patched retpoline is padded, and then REX */
+	for (int i = 0; i < 4; i++)
+		code += code[0] == 0x2e || code[0] == 0x3e;
 	code += (code[0] & 0xf0) == 0x40;
 
 	if (code[0] == 0x0f)
@@ -130,7 +131,7 @@ static __always_inline int is_branch(const __u8 *code)
 
 static long check_source(__u64 i, void *arg)
 {
-	static __u8 code[4];
+	static __u8 code[8];
 
 	if (i >= ENTRIES || bpf_probe_read_kernel(code, sizeof(code), (void *)first[i].from))
 		return 1;
