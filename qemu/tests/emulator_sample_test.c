@@ -185,6 +185,21 @@ TEST_RETRIED(lbr_call_stack)
 	       sample->lbr[1].from == (__u64)nest_outer;
 }
 
+/* The driver saves and restores it, with XRSTORS if the CPU has that. */
+TEST(lbr_call_stack_follows_its_task)
+{
+	const struct sample *sample;
+
+	move_to_cpu(nth_cpu(0));
+	mover_cpus = 1UL << nth_cpu(1);
+	record(_metadata, with_lbr(INSTRUCTIONS(USER_ONLY),
+				   BRANCH(CALL_STACK) | BRANCH(USER)), 1500, mover);
+	sample = next_sample();
+	ASSERT_NE(sample, NULL);
+	ASSERT_EQ(sample->nr, 1ULL);
+	EXPECT_EQ(sample->lbr[0].from, (__u64)mover_start);
+}
+
 int main(int argc, char **argv)
 {
 	need_lbr();

@@ -152,9 +152,23 @@ label system_entry_syscall
 	nop_run	50
 	ret
 
+/* Move to the CPUs of mover_cpus inside a call. */
+sampled mover
+	call	1f
+	ret
+1:	mov	$SYS_sched_setaffinity, %eax
+	xor	%edi, %edi
+	mov	$8, %esi
+	lea	mover_cpus(%rip), %rdx
+	syscall
+	count_down 1000
+	ret
+
 	.bss
 	.balign	PAGE_BYTES
 label untouched
 	.skip	PAGE_BYTES
+label mover_cpus
+	.skip	8
 
 	.section .note.GNU-stack, "", %progbits

@@ -24,10 +24,12 @@ extern char untouched[PAGE_BYTES];
 /* Start with ioctl(fd, request), so that an event counts from NAME_start on. */
 typedef void sampled_piece(int fd, unsigned long request);
 
-sampled_piece nops, jumps, nest, system_entry;
+sampled_piece nops, jumps, nest, system_entry, mover;
+
+extern unsigned long mover_cpus;
 
 extern const char nops_loop[], nops_jnz[], jumps_start[];
-extern const char nest_outer[], nest_inner[];
+extern const char nest_outer[], nest_inner[], mover_start[];
 extern const char system_entry_start[], system_entry_syscall[];
 
 #endif /* __ASSEMBLER__ */

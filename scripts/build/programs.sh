@@ -35,7 +35,7 @@ lock_build
 
 key=$({
 	tree_key samples tools
-	cat "$TOP"/qemu/tests/* "$TOP"/tests/guest/workloads/{Makefile,*.[chS]}
+	cat "$TOP"/qemu/tests/{Makefile,{.,bare}/*.[chS]} "$TOP"/tests/guest/workloads/{Makefile,*.[chS]}
 } | digest)
 if ! is_stamped "$out/stamp" "$key"; then
 	bpftool=$("$TOP/scripts/build/bpftool.sh")

@@ -35,8 +35,15 @@ test_spdx_lines() {
 # QEMU's names and types are not ours to choose.
 test_checkpatch_on_the_emulator() {
 	cp qemu/target/i386/pmu/translate.c.inc "$WORK/translate.c"
-	checkpatch --ignore CAMELCASE,PREFER_KERNEL_TYPES -f "$WORK/translate.c" \
+	cp qemu/target/i386/pmu/xsaves.c.inc "$WORK/xsaves.c"
+	checkpatch --ignore CAMELCASE,PREFER_KERNEL_TYPES -f "$WORK"/{translate,xsaves}.c \
 		"$TOP"/qemu/target/i386/pmu/*.[ch] "$TOP"/qemu/tests/*.[chS]
+}
+
+# They have none of Linux's headers, and name labels of their own assembly.
+test_checkpatch_on_the_bare_metal_tests() {
+	checkpatch --ignore PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES \
+		--ignore AVOID_EXTERNS,MACRO_ARG_REUSE -f "$TOP"/qemu/tests/bare/*
 }
 
 # libFuzzer names its entry point.
@@ -50,7 +57,7 @@ test_warnings_in_the_emulator() {
 
 	cd "$BUILD/qemu/obj"
 	ninja -t commands qemu-system-x86_64 |
-		grep -E -- '-c \S*/i386/(pmu/.*|tcg/translate)\.c$' >"$WORK/commands"
+		grep -E -- '-c \S*/i386/(pmu/.*|tcg/translate|tcg/fpu_helper)\.c$' >"$WORK/commands"
 	(($(wc -l <"$WORK/commands") > 1))
 	while read -r command; do
 		expect 0 sh -c "${command%% -MD *} -Wall -Wextra -fsyntax-only ${command##* }"

@@ -39,7 +39,6 @@
 struct event_code {
 	uint64_t code;
 	unsigned int events;
-	bool slots;		/* it counts each cycle's slots */
 };
 
 /* The clock never changes speed, so reference cycles are cycles. */
@@ -67,7 +66,7 @@ static const struct event_code skylake_events[] = {
 };
 
 static const struct event_code golden_cove_events[] = {
-	{ 0x01a4, PMU_CYCLE, .slots = true },	/* TOPDOWN.SLOTS_P */
+	{ 0x01a4, PMU_CYCLE | PMU_SLOTS },	/* TOPDOWN.SLOTS_P */
 	{ 0x01c4, PMU_JCC_TAKEN },	/* BR_INST_RETIRED.* from here on */
 	{ 0x02c4, NEAR_CALL },
 	{ 0x08c4, PMU_RETURN },
@@ -113,11 +112,8 @@ static const struct event_code *const core_events[] = {
 	[PMU_CORE_ZEN4] = zen4_events,
 };
 
-static const struct event_code fixed_events[PMU_MAX_FIXED] = {
-	{ .events = PMU_INSTRUCTION },
-	{ .events = PMU_CYCLE },
-	{ .events = PMU_CYCLE },
-	{ .events = PMU_CYCLE, .slots = true },
+static const unsigned int fixed_events[PMU_MAX_FIXED] = {
+	PMU_INSTRUCTION, PMU_CYCLE, PMU_CYCLE, PMU_CYCLE | PMU_SLOTS,
 };
 
 static GHashTable *reported;
@@ -138,43 +134,35 @@ static void report_not_modelled(uint64_t code)
 	g_mutex_unlock(&reported_lock);
 }
 
-static const struct event_code *find_event(const struct event_code *known, uint64_t code)
+static unsigned int find_events(const struct event_code *known, uint64_t code)
 {
-	for (; known->events; known++) {
-		if (known->code == code)
-			return known;
-	}
-	return NULL;
+	while (known->events && known->code != code)
+		known++;
+	return known->events;
 }
 
-static const struct event_code *select_event(CPUX86State *env, uint64_t select)
+static unsigned int select_events(CPUX86State *env, uint64_t select)
 {
 	uint64_t code = select & ~SELECT_CONTROLS;
-	const struct event_code *event;
+	unsigned int events;
 
 	/* All that runs here is taken for the host. */
 	if (!(select & SELECT_ENABLE) ||
 	    (select & (SELECT_AMD_GUEST | SELECT_AMD_HOST)) == SELECT_AMD_GUEST)
-		return NULL;
+		return 0;
 
-	event = find_event(free_running_events, code) ?:
-		find_event(core_events[pmu_model(env)->core], code);
-	if (!event && pmu_kind(env) != PMU_AMD)
-		event = find_event(intel_events, code);
-	if (!event)
+	events = find_events(free_running_events, code) ?:
+		 find_events(core_events[pmu_model(env)->core], code);
+	if (!events && pmu_kind(env) != PMU_AMD)
+		events = find_events(intel_events, code);
+	if (!events)
 		report_not_modelled(code);
-	return event;
-}
-
-static void set_event(struct pmu_counter *c, const struct event_code *event)
-{
-	c->events = event ? event->events : 0;
-	c->weight = event && event->slots ? PMU_SLOTS_PER_CYCLE : 1;
+	return events;
 }
 
 static void program_general(CPUX86State *env, struct pmu_counter *c)
 {
-	set_event(c, select_event(env, c->select));
+	c->events = select_events(env, c->select);
 	c->in_ring[false] = c->select & SELECT_OS;
 	c->in_ring[true] = c->select & SELECT_USR;
 	c->interrupts = c->select & SELECT_INT;
@@ -184,7 +172,7 @@ static void program_fixed(struct pmu_counter *c, int n, uint64_t fixed_ctrl)
 {
 	unsigned int ctrl = extract64(fixed_ctrl, 4 * n, 4);
 
-	set_event(c, ctrl & (FIXED_OS | FIXED_USR) ? &fixed_events[n] : NULL);
+	c->events = ctrl & (FIXED_OS | FIXED_USR) ? fixed_events[n] : 0;
 	c->in_ring[false] = ctrl & FIXED_OS;
 	c->in_ring[true] = ctrl & FIXED_USR;
 	c->interrupts = ctrl & FIXED_INT;
@@ -212,6 +200,7 @@ void pmu_reprogram(CPUX86State *env)
 			program_general(env, c);
 		else
 			program_fixed(c, i - PMU_MAX_GENERAL, pmu->fixed_ctrl);
+		c->weight = c->events & PMU_SLOTS ? PMU_SLOTS_PER_CYCLE : 1;
 		pmu->events |= c->events;
 	}
 	pmu_rebias(env);

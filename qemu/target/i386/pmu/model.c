@@ -104,7 +104,8 @@ bool x86_pmu_realize(CPUX86State *env, Error **errp)
 
 /*
  * The state has been zeroed.  Software that is older than the global control
- * must be able to count: SDM 3A, "Processor State After Reset".
+ * must be able to count: SDM 3A, the table of "Processor States Following Power-up,
+ * Reset, or INIT".
  */
 void x86_pmu_reset(CPUX86State *env)
 {

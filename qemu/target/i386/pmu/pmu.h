@@ -46,6 +46,7 @@ enum pmu_event {
 	PMU_CACHE_REFERENCE	= BIT(11),
 	PMU_CACHE_MISS		= BIT(12),
 	PMU_BRANCH_MISS		= BIT(13),
+	PMU_SLOTS		= BIT(14),	/* with PMU_CYCLE: count its slots */
 };
 
 /* With a branch's event, helper_pmu_branch() gets the length of a CMP or TEST before it. */
@@ -132,8 +133,8 @@ static inline bool x86_pmu_present(CPUX86State *env)
 }
 
 /* For the rest of QEMU. */
-bool x86_pmu_realize(CPUX86State *env, Error **errp);
 void x86_pmu_reset(CPUX86State *env);
+bool x86_pmu_realize(CPUX86State *env, Error **errp);
 void x86_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 		   uint32_t *ecx, uint32_t *edx);
 bool x86_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val, uintptr_t retaddr);

@@ -27,8 +27,11 @@ struct pmu_reg {
 	uint64_t (*read)(CPUX86State *env);	/* in place of @value */
 };
 
-#define PLAIN_REG(field, ...)	((struct pmu_reg){ REG_PLAIN, &(field), __VA_ARGS__ })
-#define NO_REG			((struct pmu_reg){ REG_ABSENT })
+/* REG(READ_ONLY, .value = &field) */
+#define REG(kind, ...)		((struct pmu_reg){ .access = REG_##kind, __VA_ARGS__ })
+#define NO_REG			REG(ABSENT)
+/* The field, its bits, and any other members. */
+#define PLAIN_REG(field, ...)	REG(PLAIN, .value = &(field), .bits = __VA_ARGS__)
 
 struct pmu_reg pmu_intel_reg(CPUX86State *env, uint32_t msr);
 struct pmu_reg pmu_amd_reg(CPUX86State *env, uint32_t msr);

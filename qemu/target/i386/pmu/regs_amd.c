@@ -65,12 +65,13 @@ struct pmu_reg pmu_amd_reg(CPUX86State *env, uint32_t msr)
 	case REG_GLOBAL_CTRL:
 		return LENIENT_REG(pmu->global_ctrl, counters);
 	case REG_STATUS:
-		return (struct pmu_reg){ REG_FIXED_VALUE, &pmu->global_status,
-					 .ignored = UINT64_MAX };
+		return REG(FIXED_VALUE, .value = &pmu->global_status, .ignored = UINT64_MAX);
 	case REG_STATUS_CLEAR:
-		return (struct pmu_reg){ REG_CLEARS, &pmu->global_status, status, UINT64_MAX };
+		return REG(CLEARS, .value = &pmu->global_status, .bits = status,
+			   .ignored = UINT64_MAX);
 	case REG_STATUS_SET:
-		return (struct pmu_reg){ REG_SETS, &pmu->global_status, status, UINT64_MAX };
+		return REG(SETS, .value = &pmu->global_status, .bits = status,
+			   .ignored = UINT64_MAX);
 	default:
 		return NO_REG;
 	}

@@ -90,8 +90,8 @@ static struct pmu_reg counter_reg(CPUX86State *env, uint32_t msr)
 	struct pmu_counter *counters = env->pmu.counters;
 
 	if (msr - REG_PMC0 < model->nr_general)
-		return (struct pmu_reg){ REG_SIGN_EXTENDS, &counters[msr - REG_PMC0].value,
-					 PMU_COUNTER_MASK, .ignored = UINT64_MAX };
+		return REG(SIGN_EXTENDS, .value = &counters[msr - REG_PMC0].value,
+			   .bits = PMU_COUNTER_MASK, .ignored = UINT64_MAX);
 	if (msr - REG_WIDE_PMC0 < model->nr_general)
 		return PLAIN_REG(counters[msr - REG_WIDE_PMC0].value, PMU_COUNTER_MASK);
 	if (msr - REG_SELECT0 < model->nr_general)
@@ -100,8 +100,7 @@ static struct pmu_reg counter_reg(CPUX86State *env, uint32_t msr)
 		return PLAIN_REG(counters[PMU_MAX_GENERAL + msr - REG_FIXED0].value,
 				 PMU_COUNTER_MASK);
 	if (msr == REG_PERF_METRICS && model->metrics)
-		return (struct pmu_reg){ REG_METRICS, .bits = UINT64_MAX,
-					 .read = pmu_metrics_read };
+		return REG(METRICS, .bits = UINT64_MAX, .read = pmu_metrics_read);
 	return NO_REG;
 }
 
@@ -121,28 +120,28 @@ static struct pmu_reg control_reg(CPUX86State *env, uint32_t msr)
 
 	switch (msr) {
 	case REG_CAPABILITIES:
-		return (struct pmu_reg){ REG_READ_ONLY, .read = read_capabilities };
+		return REG(READ_ONLY, .read = read_capabilities);
 	case REG_FIXED_CTRL:
 		return PLAIN_REG(pmu->fixed_ctrl, MAKE_64BIT_MASK(0, 4 * model->nr_fixed));
 	case REG_GLOBAL_CTRL:
 		return PLAIN_REG(pmu->global_ctrl, counters);
 	case REG_STATUS:
-		return (struct pmu_reg){ REG_READ_ONLY, &pmu->global_status };
+		return REG(READ_ONLY, .value = &pmu->global_status);
 	case REG_STATUS_RESET:
-		return (struct pmu_reg){ REG_CLEARS, &pmu->global_status, status };
+		return REG(CLEARS, .value = &pmu->global_status, .bits = status);
 	case REG_STATUS_SET:
-		return (struct pmu_reg){ REG_SETS, &pmu->global_status, status };
+		return REG(SETS, .value = &pmu->global_status, .bits = status);
 	case REG_IN_USE:
-		return (struct pmu_reg){ REG_READ_ONLY, .read = read_in_use };
+		return REG(READ_ONLY, .read = read_in_use);
 	case REG_PEBS_ENABLE:
 		/* Linux reads it by the model's number.  No counter can have PEBS. */
-		return (struct pmu_reg){ REG_FIXED_VALUE };
+		return REG(FIXED_VALUE);
 	default:
 		return NO_REG;
 	}
 }
 
-/* SDM 3B, "Last Branch, Call Stack, Interrupt, and Exception Recording" for Skylake. */
+/* SDM 3B, "LBR Stack". */
 static struct pmu_reg skylake_lbr_reg(struct x86_pmu *pmu, uint32_t msr)
 {
 	struct pmu_lbr *lbr = &pmu->lbr;
@@ -167,7 +166,7 @@ static struct pmu_reg skylake_lbr_reg(struct x86_pmu *pmu, uint32_t msr)
 	}
 }
 
-/* SDM 3B, "Architectural Last Branch Records". */
+/* SDM 3B, the chapter on the architectural LBR. */
 static struct pmu_reg arch_lbr_reg(struct x86_pmu *pmu, uint32_t msr)
 {
 	struct pmu_lbr *lbr = &pmu->lbr;
@@ -180,7 +179,7 @@ static struct pmu_reg arch_lbr_reg(struct x86_pmu *pmu, uint32_t msr)
 	case REG_ARCH_LBR_CTL:
 		return PLAIN_REG(lbr->select, PMU_ARCH_LBR_CTL_BITS);
 	case REG_ARCH_LBR_DEPTH:
-		return (struct pmu_reg){ REG_LBR_DEPTH, .read = read_depth };
+		return REG(LBR_DEPTH, .read = read_depth);
 	case REG_LER_FROM ... REG_LER_TO:
 		return PLAIN_REG(lbr->last_event[msr - REG_LER_FROM], UINT64_MAX);
 	case REG_LER_INFO:
