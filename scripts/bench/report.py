@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Put the figures of two kernels side by side, and the tools' beside their peers'.
 
-Usage: report.py DIRECTORY tcg|kvm
+Usage: report.py DIRECTORY tcg|kvm PMU
 
 Reads KERNEL-BOOT.txt there, and writes table.txt, bench.json and chart.svg.
 """
@@ -198,14 +198,15 @@ def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
     return chart.svg()
 
 
-def main(directory: Path, accel: str) -> None:
+def main(directory: Path, accel: str, pmu: str) -> None:
     runs = {(kernel, boot): read_run(directory / f"{kernel}-{boot}.txt")
             for kernel in ("stock", "release") for boot in BOOTS}
     rows = [row for boot in BOOTS for row in
             compare(boot, runs["stock", boot][1], runs["release", boot][1])]
     facts, ours = runs["release", "off"]
     source = f"Linux {facts['version']}, " + (
-        "on the host's PMU through KVM." if accel == "kvm" else "emulated.")
+        "on the host's PMU through KVM." if accel == "kvm" else
+        "emulated." if pmu == "on" else f"emulated, with PMU={pmu}.")
 
     stock = runs["stock", "off"][1]
     targets = {name: most for name, (most, _) in TARGETS.items()}
@@ -221,6 +222,7 @@ def main(directory: Path, accel: str) -> None:
     (directory / "bench.json").write_text(json.dumps({
         "linux": facts["version"],
         "emulated": accel != "kvm",
+        "pmu": pmu,
         "mitigations": {b: runs["release", b][0]["mitigations"] for b in BOOTS},
         "targets": targets,
         "figures": [asdict(row) for row in rows],
@@ -228,6 +230,6 @@ def main(directory: Path, accel: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3])

@@ -3,10 +3,16 @@
 # Run pmu_bench on the stock and release kernels, and print them side by side.  Measure our
 # tools and their peers on the release kernel.
 # Leaves the raw figures, the table, the JSON and a chart in build/bench, or for the
-# newest base in build/bench-VERSION.
+# newest base in build/bench-VERSION.  Another PMU than the default adds -KIND, and skid -skid.
 . "$(dirname "$0")/../lib.sh"
 
-out=$BUILD/bench$SUFFIX
+kind=${PMU:-on}
+[[ ! $kind =~ ^(off|dead)$ ]] ||
+	die "PMU=$kind counts nothing, so there is nothing to measure" "Choose another PMU."
+run=$SUFFIX
+[ "$kind" = on ] || run+=-$kind
+run+=${SKID:+-skid}
+out=$BUILD/bench$run
 case ${JSON:-0} in
 0) shown=table.txt ;;
 1) shown=bench.json ;;
@@ -56,10 +62,10 @@ unpatched=$("$TOP/scripts/build/perf.sh" base)
 rm -rf "$out.new"
 mkdir -p "$out.new"
 for kernel in stock release; do
-	step "bench-$kernel$SUFFIX" "Measuring the $kernel kernel of $BASE" measure_all $kernel
-	cat "$BUILD/logs/bench-$kernel$SUFFIX.log" >&2
+	step "bench-$kernel$run" "Measuring the $kernel kernel of $BASE" measure_all $kernel
+	cat "$BUILD/logs/bench-$kernel$run.log" >&2
 done
-"$TOP/scripts/bench/report.py" "$out.new" "${ACCEL:-tcg}"
+"$TOP/scripts/bench/report.py" "$out.new" "${ACCEL:-tcg}" "$kind"
 rm -rf "$out"
 mv "$out.new" "$out"
 

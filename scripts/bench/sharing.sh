@@ -45,17 +45,21 @@ if [ -z "$perf" ]; then
 fi
 kill "$gauge_PID"
 
-"${perf:-perf}" stat -x, -o lone -e $EVENTS -- sharing loop $LOOP
+# On a hybrid CPU, perf scales each PMU's count up for the time on the others.  So the loop stays
+# on a big core, and the rows of the other kind are left out.
+taskset 1 "${perf:-perf}" stat -x, -o lone -e $EVENTS -- sharing loop $LOOP
 start_target $LOOP
+taskset -p 1 "$target" >/dev/null
 start_sessions 32 crowd "${usual[@]}" -x, -e $EVENTS -p "$target"
 run_target
 end_sessions
 
 # A session that never had a counter is as wrong as can be.
-awk -F, '{ gsub(/"/, "") } NF < 5 { next }
-	FILENAME == "lone" { lone[$3] = $1; next }
+awk -F, '{ gsub(/"/, "") } NF < 5 || /cpu_atom/ { next }
+	{ event = $3 ~ /cycles/ }
+	FILENAME == "lone" { lone[event] = $1; next }
 	{
-		error = ($1 + 0) / lone[$3] - 1
+		error = ($1 + 0) / lone[event] - 1
 		error = error < 0 ? -error : error
 		if (error > worst) worst = error
 		if (!rows++ || $5 < least) least = $5

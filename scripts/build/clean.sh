@@ -6,8 +6,9 @@ any_path=1
 
 [ -d "$BUILD" ] || exit 0
 lock_build
-for name in arm64 bench {bin,programs}{,"-$NEWEST"} deb debian logs obj other qemu/obj series \
-	stock/obj tests; do
+benches=("$BUILD"/bench-*)
+for name in arm64 bench "${benches[@]##*/}" {bin,programs}{,"-$NEWEST"} deb debian logs obj other \
+	qemu/obj series stock/obj tests; do
 	# What a link leads to is outside build/.
 	[ -L "$(dirname "$BUILD/$name")" ] || rm -rf --one-file-system "${BUILD:?}/$name"
 done

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs: alone
-# The series' kselftests.
+# The series' kselftests, on the default PMU.  kinds.sh has the other PMUs.
 . "$(dirname "$0")/../lib/suite.sh"
 
 # These kinds of probe share their holds with others, so most of their tests are for a full run.
@@ -29,22 +29,6 @@ echo "# the release kernel, with full preemption"
 APPEND=preempt=full kselftests preempt_test
 
 full || exit 0
-
-# Before v4 a PMI stops the LBR, and the driver restarts it.
-echo "# the debug kernel, perfmon v3"
-KERNEL=debug PMU=v3 kselftests snapshot_test \
-	"hold_test -t coexists_with_branch_sampling -t nmi_in_a_hold_is_refused"
-
-held="hold_test -t loses_nothing_to_its_program -t nmi_in_a_hold_is_refused"
-echo "# the debug kernel, architectural LBR"
-KERNEL=debug PMU=arch kselftests snapshot_test "$held"
-
-# AMD has no call-stack mode, and its return thunk takes more branches than the tests allow.
-for kernel in debug release; do
-	echo "# the $kernel kernel, AMD"
-	KERNEL=$kernel PMU=amd APPEND=mitigations=off \
-		kselftests "snapshot_test -T call_stack" "$held" batch_test
-done
 
 # Calls and returns go through thunks, and the JIT's calls are longer.
 echo "# the release kernel, with call depth tracking"

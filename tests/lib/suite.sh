@@ -2,7 +2,13 @@
 # shellcheck shell=bash
 # What the suites share.  A test is a function, which fails with the first of
 # its commands that does.
+
+# A suite can take two libraries that each start with this one.
+! declare -F check_all >/dev/null || return 0
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
+
+# shellcheck disable=SC2034 # the suites use it
+PMU_KINDS=(on v3 arch spr hybrid amd)
 
 # The suite's own directory, kept for a look afterwards.
 WORK=$BUILD/tests/$(basename "$0" .sh)$SUFFIX

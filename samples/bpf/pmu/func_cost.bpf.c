@@ -4,8 +4,8 @@
  * and again in a kretprobe.
  *
  * The events follow one thread, so a call is charged correctly even if it
- * sleeps or moves to another CPU.  The difference includes the way out of one
- * probe and into the other, and any interrupt that arrives in between.
+ * sleeps or moves to another CPU of the same PMU.  The difference includes the
+ * way out of one probe and into the other, and any interrupt in between.
  */
 #include <linux/bpf.h>
 #include <linux/errno.h>

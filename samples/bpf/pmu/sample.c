@@ -2,6 +2,7 @@
 /* What the samples' loaders share.  See sample.h. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #include "sample.h"
+
+#define PMUS	"/sys/bus/event_source/devices/"
 
 void usage(const char *text, const char *arg)
 {
@@ -22,15 +25,107 @@ void usage(const char *text, const char *arg)
 	exit(2);
 }
 
-static int open_event(struct perf_event_attr *attr, int pid, int cpu, int group)
+/* Read a list of CPUs from sysfs, such as "0-3,8".  Returns false if there is no such file. */
+static bool read_cpus(const char *path, cpu_set_t *cpus)
 {
-	return syscall(SYS_perf_event_open, attr, pid, cpu, group,
+	FILE *file = fopen(path, "r");
+	int first, last, found;
+
+	CPU_ZERO(cpus);
+	if (!file)
+		return false;
+	while ((found = fscanf(file, "%d-%d", &first, &last)) > 0) {
+		for (int cpu = first; cpu <= (found == 2 ? last : first); cpu++)
+			CPU_SET(cpu, cpus);
+		fgetc(file);
+	}
+	fclose(file);
+	return true;
+}
+
+/* A hybrid CPU has a PMU for each kind of core. */
+struct core_pmu {
+	char name[32];
+	__u32 type;
+	cpu_set_t cpus;
+};
+
+/* Returns false if all cores have the same PMU, or if @cpu is offline. */
+static bool find_core_pmu(int cpu, struct core_pmu *pmu)
+{
+	bool found = false;
+	char path[128];
+	glob_t lists;
+	FILE *file;
+
+	if (glob(PMUS "*/cpus", 0, NULL, &lists))
+		return false;
+	for (size_t i = 0; lists.gl_pathc > 1 && i < lists.gl_pathc && !found; i++) {
+		found = read_cpus(lists.gl_pathv[i], &pmu->cpus) && CPU_ISSET(cpu, &pmu->cpus) &&
+			sscanf(lists.gl_pathv[i], PMUS "%31[^/]", pmu->name) == 1;
+	}
+	globfree(&lists);
+	if (!found)
+		return false;
+
+	snprintf(path, sizeof(path), PMUS "%s/type", pmu->name);
+	file = fopen(path, "r");
+	if (!file || fscanf(file, "%u", &pmu->type) != 1)
+		errx(1, "cannot read %s", path);
+	fclose(file);
+	return true;
+}
+
+/* Unless it names a PMU, a task's event or a raw one is for the big cores alone. */
+static void name_pmu(struct perf_event_attr *attr, const struct core_pmu *pmu)
+{
+	if (attr->type == PERF_TYPE_RAW)
+		attr->type = pmu->type;
+	else if (attr->type == PERF_TYPE_HARDWARE)
+		attr->config |= (__u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+}
+
+/*
+ * An event stands still while its thread is on another kind of core.  So keep the thread to
+ * the kind that it is on, and return that kind's PMU; or NULL if there is only one.
+ */
+static const struct core_pmu *keep_to_one_pmu(void)
+{
+	static struct core_pmu pmu;
+	cpu_set_t allowed;
+
+	if (pmu.type)
+		return &pmu;
+	if (!find_core_pmu(sched_getcpu(), &pmu))
+		return NULL;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		err(1, "cannot read this thread's CPUs");
+	CPU_AND(&allowed, &allowed, &pmu.cpus);
+	if (sched_setaffinity(0, sizeof(allowed), &allowed))
+		err(1, "cannot keep to the CPUs of %s", pmu.name);
+	warnx("this CPU is hybrid; keeping to the cores of %s", pmu.name);
+	return &pmu;
+}
+
+/* On @cpu, or for -1 in this thread. */
+static int open_event(struct perf_event_attr attr, int cpu, int group)
+{
+	const struct core_pmu *own = cpu < 0 ? keep_to_one_pmu() : NULL;
+	struct core_pmu pmu;
+
+	if (own)
+		name_pmu(&attr, own);
+	else if (cpu >= 0 && find_core_pmu(cpu, &pmu))
+		name_pmu(&attr, &pmu);
+
+	return syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, group,
 		       PERF_FLAG_FD_CLOEXEC);
 }
 
 bool has_event(struct perf_event_attr attr)
 {
-	int fd = open_event(&attr, 0, -1, -1);
+	int fd = open_event(attr, -1, -1);
 
 	return fd >= 0 && !close(fd);
 }
@@ -64,7 +159,7 @@ static noreturn void open_failed(const char *name,
 
 int open_own_event(const char *name, struct perf_event_attr attr, int group)
 {
-	int fd = open_event(&attr, 0, -1, group);
+	int fd = open_event(attr, -1, group);
 
 	if (fd < 0)
 		open_failed(name, &attr);
@@ -74,11 +169,11 @@ int open_own_event(const char *name, struct perf_event_attr attr, int group)
 int *open_cpu_events(const char *name, struct perf_event_attr attr)
 {
 	int cpus = libbpf_num_possible_cpus();
-	bool any = false;
+	cpu_set_t online;
 	int *fds;
 
-	if (cpus < 0)
-		errx(1, "cannot count the CPUs: %s\nMount /sys.", strerror(-cpus));
+	if (cpus < 0 || !read_cpus("/sys/devices/system/cpu/online", &online))
+		errx(1, "cannot count the CPUs: %s\nMount /sys.", strerror(errno));
 	fds = calloc(cpus, sizeof(*fds));
 	if (!fds)
 		err(1, "cannot open %s", name);
@@ -87,14 +182,10 @@ int *open_cpu_events(const char *name, struct perf_event_attr attr)
 	attr.pinned = 1;
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		fds[cpu] = open_event(&attr, -1, cpu, -1);
-		if (fds[cpu] >= 0)
-			any = true;
-		else if (errno != ENODEV)
+		fds[cpu] = open_event(attr, cpu, -1);
+		if (fds[cpu] < 0 && CPU_ISSET(cpu, &online))
 			open_failed(name, &attr);
 	}
-	if (!any)
-		open_failed(name, &attr);
 	return fds;
 }
 

@@ -25,7 +25,10 @@ noreturn void usage(const char *text, const char *arg);
 /* Does the PMU have this event, and may this user open it? */
 bool has_event(struct perf_event_attr attr);
 
-/* Open an event that follows this thread. */
+/*
+ * Open an event that follows this thread.  On a hybrid CPU, this and has_event()
+ * keep the thread to the kind of core that it is on.
+ */
 int open_own_event(const char *name, struct perf_event_attr attr, int group);
 
 /*

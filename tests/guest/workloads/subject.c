@@ -23,6 +23,8 @@
 
 #define SEPARATE	__attribute__((__noipa__))
 #define THREADS		200
+#define TEXT(number)	#number
+#define TEXT_OF(macro)	TEXT(macro)
 
 asm(".text\n"
 	".globl user_leaf, user_pushes, user_outer, user_spin\n"
@@ -40,6 +42,24 @@ asm(".text\n"
 	"after_nop3: nopl (%rax); .fill 48, 1, 0x90; ret\n"
 	"after_nop5: .byte 0x0f, 0x1f, 0x44, 0, 0; .fill 48, 1, 0x90; ret\n"
 	"descend: dec %rdi; jz 1f; call descend; jmp 2f; 1: nop; nop; 2: .fill 5, 1, 0x90; ret\n");
+
+asm(".text\n"
+	".globl wander; .type wander, @function\n"
+	"wander: mov %rdi, %r8; 1: dec %rdi; jnz 1b\n"
+	"	mov %rsi, %rdx; mov $8, %esi; mov $" TEXT_OF(SYS_sched_setaffinity) ", %eax; syscall\n"
+	"	2: dec %r8; jnz 2b; ret\n");
+
+/* Calls of 4,006 instructions, which go from CPU 0 to CPU 1 half way, or back. */
+static void wanders(long calls)
+{
+	unsigned long cpus = 1;
+
+	syscall(SYS_sched_setaffinity, 0, sizeof(cpus), &cpus);
+	while (calls--) {
+		cpus ^= 3;
+		wander(1000, &cpus);
+	}
+}
 
 static void nops(long calls)
 {
@@ -263,7 +283,7 @@ static const struct workload workloads[] = {
 	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
 	{ "memory", memory }, { "hog", hog }, { "failures", failures },
 	{ "preempted", preempted }, { "nops", nops }, { "descend", descend },
-	{ "umasks", umasks }, { "opens", opens }, { }
+	{ "umasks", umasks }, { "opens", opens }, { "wanders", wanders }, { }
 };
 
 int main(int argc, char **argv)

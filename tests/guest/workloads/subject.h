@@ -11,4 +11,7 @@ void after_nop5(void);		/* 50 */
 void descend(long depth);	/* 10 a level */
 void user_spin(long rounds);	/* 2, and 2 a round */
 
+/* 6, and 4 a round.  Half way, it moves to @cpus. */
+void wander(long rounds, const unsigned long *cpus);
+
 #endif /* TESTS_SUBJECT_H */

@@ -8,6 +8,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include <asm/sync_core.h>
+
 /* Each stays a function of its own, with its arguments as declared. */
 #define __subject	__attribute__((__noipa__))
 
@@ -93,6 +95,23 @@ static __subject void subject_sleep(void)
 {
 	msleep(20);
 	nops(10);
+}
+
+static __always_inline void far_branches(int count)
+{
+	while (count--)
+		iret_to_self();
+}
+
+/*
+ * It goes from CPU 0 to CPU 1, or back.  The scheduler's instructions vary, but it takes no far
+ * branch.  So without an interrupt, a call has exactly 300 of those.
+ */
+static __subject void subject_wander(void)
+{
+	far_branches(100);
+	set_cpus_allowed_ptr(current, cpumask_of(!raw_smp_processor_id()));
+	far_branches(200);
 }
 
 /* The tests find each line that decides by its comment. */
@@ -183,6 +202,7 @@ module_param_cb(leaf, &ops, subject_leaf, 0200);
 module_param_cb(outer, &ops, subject_outer, 0200);
 module_param_cb(family, &ops, subject_family, 0200);
 module_param_cb(sleep, &ops, subject_sleep, 0200);
+module_param_cb(wander, &ops, subject_wander, 0200);
 
 MODULE_DESCRIPTION("Functions for the tests of bpfpmu");
 MODULE_LICENSE("GPL");

@@ -19,6 +19,7 @@ struct func_settings {
 	__u32 nr_events;
 	__u32 nr_rows;
 	__u32 nr_sites;		/* in the kernel */
+	__u8 nr_kinds;		/* of core, each with costs of its own; at least 1 */
 	__u8 raw;
 	__u8 hist;
 	/* A bit for each event that counts these. */

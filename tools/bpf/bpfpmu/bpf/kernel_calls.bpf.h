@@ -37,7 +37,7 @@ struct task_struct___func {
 	int rcu_read_lock_nesting;
 } __attribute__((preserve_access_index));
 
-/* By the number of a site. */
+/* By the kind of core, and then the number of a site. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
@@ -77,7 +77,8 @@ static __always_inline __u32 rcu_nesting(void)
 /* This is r1 or r3. */
 static __always_inline void take_probe_out(struct state *state, __u32 site, enum end end)
 {
-	const struct site_cost *cost = bpf_map_lookup_elem(&site_costs, &site);
+	__u32 key = for_this_kind(site, set.nr_sites);
+	const struct site_cost *cost = bpf_map_lookup_elem(&site_costs, &key);
 	const __s64 *overhead;
 
 	if (!cost)

@@ -50,6 +50,28 @@ struct {
 	__type(value, struct state);
 } tasks SEC(".maps");
 
+/* Each CPU's kind of core. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} kinds SEC(".maps");
+
+/* Where this CPU's entry @number is, in a map that has @count of them for each kind of core. */
+static __always_inline __u32 for_this_kind(__u32 number, __u32 count)
+{
+	__u32 zero;
+	__u64 *kind;
+
+	if (set.nr_kinds < 2)
+		return number;
+
+	zero = 0;
+	kind = bpf_map_lookup_elem(&kinds, &zero);
+	return kind ? *kind * count + number : number;
+}
+
 static __always_inline struct state *this_state(void)
 {
 	__u32 zero = 0;

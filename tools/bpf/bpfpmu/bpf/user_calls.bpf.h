@@ -15,10 +15,9 @@
 
 #include <probe/calls.bpf.h>
 
-/* By enum probe_step. */
+/* By the kind of core, and then enum probe_step. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, PROBE_NR_STEPS);
 	__type(key, __u32);
 	__type(value, struct hit_cost);
 } hit_costs SEC(".maps");
@@ -126,7 +125,7 @@ static __always_inline void follow_hit(struct state *state, void *ctx)
 	const struct hit_cost *cost;
 	bool no_memory = false;
 	struct probe_hit hit;
-	__u32 step;
+	__u32 key;
 
 	/* Before the start, only calibration's thread is in a call. */
 	if (!state->depth && !interest_in_task(state, &no_memory) && !no_memory)
@@ -149,8 +148,8 @@ static __always_inline void follow_hit(struct state *state, void *ctx)
 	if (hit.site->roles & PROBE_SUSPEND)
 		state->depth = 0;
 
-	step = hit.site->step;
-	cost = bpf_map_lookup_elem(&hit_costs, &step);
+	key = for_this_kind(hit.site->step, PROBE_NR_STEPS);
+	cost = bpf_map_lookup_elem(&hit_costs, &key);
 	if (cost && state->depth && !set.raw)
 		rewind_clock(&state->clock, cost->events);
 }

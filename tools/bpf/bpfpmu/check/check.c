@@ -69,8 +69,9 @@ static bool report_error(const char *name, bool required, struct error *err)
 	return report(name, required, why ? format_string("%s.", why) : NULL, remedy ?: "");
 }
 
-static bool check_attr(const char *name, bool required, struct perf_event_attr attr, int cpu,
-		       bool always_counts)
+/* Returns why @attr does not work on @cpu, and sets @remedy; or returns NULL. */
+static const char *try_attr(struct perf_event_attr attr, int cpu, bool always_counts,
+			    const char **remedy)
 {
 	__u64 count;
 	bool placed;
@@ -79,35 +80,52 @@ static bool check_attr(const char *name, bool required, struct perf_event_attr a
 	attr.pinned = 1;
 	/* As the commands do: an event for one's own task takes less privilege. */
 	fd = open_attr(attr, -1, cpu, -1);
-	if (fd < 0)
-		return report(name, required, format_string("It does not open: %s.", strerror(-fd)),
-			      open_remedy(&attr, -fd));
+	if (fd < 0) {
+		*remedy = open_remedy(&attr, -fd);
+		return format_string("It does not open: %s.", strerror(-fd));
+	}
 
 	placed = read(fd, &count, sizeof(count)) > 0;
 	close(fd);
-	if (!placed)
-		return report(name, required, "Other pinned events hold all the counters for it.",
-			      "Stop them.  One may be the sysctl kernel.nmi_watchdog.");
+	if (!placed) {
+		*remedy = "Stop them.  One may be the sysctl kernel.nmi_watchdog.";
+		return "Other pinned events hold all the counters for it.";
+	}
 
-	if (always_counts && !really_counts(attr))
-		return report(name, required, "It opens, but does not count.", DEAD_PMU_REMEDY);
-
-	return report(name, required, NULL, NULL);
+	*remedy = DEAD_PMU_REMEDY;
+	return always_counts && !really_counts(attr) ? "It opens, but does not count." : NULL;
 }
 
-/* A CPU that has the event: on a hybrid one, not each does. */
-static int cpu_for(const struct event *event)
+/* An online CPU of that kind of core which has the event, or -1. */
+static int cpu_for(const struct event *event, int kind)
 {
 	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if (event_on_cpu(event, cpu) && cpu_is_online(cpu))
+		if (kind_of_cpu(cpu) == kind && event_on_cpu(event, cpu) && cpu_is_online(cpu))
 			return cpu;
 	}
 	return -1;
 }
 
-static struct perf_event_attr attr_on(const struct event *event, int cpu)
+/* The commands open it on each kind of core that has it, and fail if one refuses. */
+static void check_event(const char *name, bool required, const struct event *event,
+			bool always_counts)
 {
-	return cpu < 0 ? event->variants[0].attr : *event_on_cpu(event, cpu);
+	const char *why = "None of its CPUs is online.", *remedy = "See lscpu.";
+	int nr_pmus;
+	const struct pmu *pmus = core_pmus(&nr_pmus);
+
+	for (int kind = 0; kind < kinds_of_core(); kind++) {
+		int cpu = cpu_for(event, kind);
+
+		if (cpu < 0)
+			continue;
+		why = try_attr(*event_on_cpu(event, cpu), cpu, always_counts, &remedy);
+		if (why && nr_pmus > 1)
+			why = format_string("On %s: %s", pmus[kind].name, why);
+		if (why)
+			break;
+	}
+	report(name, required, why, remedy);
 }
 
 static struct event_list events_of(const char *text)
@@ -123,12 +141,9 @@ static void check_events(const char *text, bool required)
 	struct event_list list = events_of(text);
 
 	describe_events(&list);
-	for (const struct event *event = list.events; event < list.events + list.count; event++) {
-		int cpu = cpu_for(event);
-
-		check_attr(format_string("the event %s", event->name), required,
-			   attr_on(event, cpu), cpu, event_always_counts(event));
-	}
+	for (const struct event *event = list.events; event < list.events + list.count; event++)
+		check_event(format_string("the event %s", event->name), required, event,
+			    event_always_counts(event));
 
 	for (int i = 0; i < list.count; i += group_size(&list, i)) {
 		const struct group *group = list.events[i].group;
@@ -142,12 +157,15 @@ static void check_events(const char *text, bool required)
 
 static void check_branch_records(void)
 {
-	const struct event *cycles = events_of("cycles").events;
-	struct perf_event_attr attr = attr_on(cycles, cpu_for(cycles));
+	struct event *cycles = events_of("cycles").events;
 
-	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
-	attr.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
-	check_attr("branch records, for why", true, attr, cpu_for(cycles), false);
+	for (int i = 0; i < cycles->nr_variants; i++) {
+		struct perf_event_attr *attr = &cycles->variants[i].attr;
+
+		attr->sample_type = PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
+	}
+	check_event("branch records, for why", true, cycles, false);
 }
 
 /* Whatever else is wrong with a program, the kernel first checks the capabilities. */

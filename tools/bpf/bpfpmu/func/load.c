@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading the programs of "bpfpmu func".  See load.h. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <bpf/bpf.h>
 
@@ -99,7 +101,8 @@ static void size_maps(struct func_bpf *skel, const struct targets *targets,
 			    targets->nr_functions, possible_cpus(), memory >> 20, MAX_MEMORY >> 20,
 			    "Narrow the globs."));
 
-	bpf_map__set_max_entries(skel->maps.site_costs, set->nr_sites);
+	bpf_map__set_max_entries(skel->maps.site_costs, set->nr_kinds * set->nr_sites);
+	bpf_map__set_max_entries(skel->maps.hit_costs, set->nr_kinds * PROBE_NR_STEPS);
 	bpf_map__set_value_size(skel->maps.rows, row_size);
 	bpf_map__set_max_entries(skel->maps.rows, 2 * set->nr_rows);
 	bpf_map__set_max_entries(skel->maps.hists,
@@ -121,6 +124,17 @@ static void store_counter(struct func_bpf *skel, int event, const struct counter
 			die(failure("BPF cannot read %s: %s\nLeave it out.", counter->event->name,
 				    strerror(errno)));
 	}
+}
+
+static void store_kinds(struct func_bpf *skel)
+{
+	__u64 *kinds = xalloc(possible_cpus(), sizeof(*kinds));
+	int zero = 0;
+
+	for (int cpu = 0; cpu < possible_cpus(); cpu++)
+		kinds[cpu] = MAX(kind_of_cpu(cpu), 0);
+	check_load(bpf_map_update_elem(bpf_map__fd(skel->maps.kinds), &zero, kinds, BPF_ANY));
+	free(kinds);
 }
 
 static struct meter meter_of(struct func_bpf *skel)
@@ -153,6 +167,7 @@ struct func_bpf *load_func(struct measurement *run, struct func_settings set)
 	set.nr_events = run->events.count;
 	set.nr_rows = targets->nr_rows + EXTRA_ROWS;
 	set.nr_sites = targets->nr_sites + EXTRA_ROWS;
+	set.nr_kinds = kinds_of_core();
 	run->first_event = classify_events(&run->events, &set);
 	if (targets->nr_sites && !set.raw)
 		show_preempt_count(skel->obj, &set);
@@ -162,6 +177,7 @@ struct func_bpf *load_func(struct measurement *run, struct func_settings set)
 	choose_programs(skel, targets, set.raw);
 	check_load(func_bpf__load(skel));
 
+	store_kinds(skel);
 	run->meter = meter_of(skel);
 	for (int i = 0; i < run->events.count; i++) {
 		const struct counter *counter = &run->counters[swap_first(i, run->first_event)];

@@ -3,7 +3,7 @@
  * What probes cost.  bpf/kernel_calls.bpf.h and bpf/user_calls.bpf.h have the pictures.
  *
  * For each way of probing that is in use, a function of known length is probed in that way.
- * Its least count, less its length, is the cost.
+ * Its least count, less its length, is the cost.  Each kind of core has its own.
  */
 #include <string.h>
 #include <unistd.h>
@@ -70,7 +70,8 @@ static struct error *calibrate_step(const struct meter *meter, enum probe_step s
 			continue;
 		costs[step].events[i] = trials.of[i].inside - own_count(&known, meter->events[i]);
 		note_accuracy(&accuracy[i], costs[step].events[i], trials.of[i].spread,
-			      counts_ring(meter->events[i], false));
+			      counts_ring(meter->events[i], false) ||
+			      (trials.elsewhere && !is_steady(meter->events[i])));
 		if (step == PROBE_STEPPED_RETURN)
 			costs[step].events[i] -= costs[PROBE_STEPPED].events[i];
 	}
@@ -93,26 +94,42 @@ static struct error *calibrate_user(const struct meter *meter, const struct prob
 
 	for (int step = 0; step < PROBE_NR_STEPS && !err; step++)
 		err = used[step] ? calibrate_step(meter, step, costs, accuracy) : NULL;
-	for (int step = 0; step < PROBE_NR_STEPS; step++)
-		bpf_map_update_elem(bpf_map__fd(meter->hit_costs), &step, &costs[step], 0);
+	for (int step = 0, key = meter->kind * PROBE_NR_STEPS; step < PROBE_NR_STEPS; step++, key++)
+		bpf_map_update_elem(bpf_map__fd(meter->hit_costs), &key, &costs[step], 0);
 	return err;
+}
+
+/* A kind whose cores are all offline counts nothing. */
+static bool has_a_cpu(int kind)
+{
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (kind_of_cpu(cpu) == kind)
+			return true;
+	}
+	return false;
 }
 
 struct error *calibrate(const struct meter *meter, const struct targets *targets,
 			struct calibration *calibration)
 {
+	struct meter each = *meter;
 	struct error *err = NULL;
 	int ticket;
 	/* Another's probes on a known function would pass for ours. */
 	bool alone = wait_for_turn(&ticket);
 
 	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
-	if (targets->nr_sites)
-		err = calibrate_kernel(meter, targets, calibration, alone);
+	for (each.kind = 0; each.kind < kinds_of_core() && !err; each.kind++) {
+		if (targets->nr_sites && has_a_cpu(each.kind))
+			err = calibrate_kernel(&each, targets, calibration, alone);
+	}
 
 	/* The kernel's functions can be inside those of user space. */
 	memcpy(calibration->in_user_space, calibration->in_kernel, sizeof(calibration->in_kernel));
-	err = err ?: calibrate_user(meter, &targets->plan, calibration->in_user_space);
+	for (each.kind = 0; each.kind < kinds_of_core() && !err; each.kind++) {
+		if (has_a_cpu(each.kind))
+			err = calibrate_user(&each, &targets->plan, calibration->in_user_space);
+	}
 	close(ticket);
 	return err;
 }

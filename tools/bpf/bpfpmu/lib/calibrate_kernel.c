@@ -32,12 +32,6 @@ struct finding {
 	struct trials usual, pending;
 };
 
-/* Only these are the same from run to run, so that a small difference means something. */
-static bool is_steady(const struct event *event)
-{
-	return event_is_instructions(event) || counts_branches(event);
-}
-
 /*
  * The instructions by which a site's cost differs from that of a finding.  A trampoline saves and
  * restores each argument.  A landing pad belongs to the call, but comes before the probe.
@@ -149,7 +143,8 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
 		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
 		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
-			      plain.usual.of[i].spread, varies);
+			      plain.usual.of[i].spread,
+			      varies || (plain.usual.elsewhere && !is_steady(meter->events[i])));
 	return err;
 }
 
@@ -171,6 +166,7 @@ static struct error *set_site_cost(const struct meter *meter, const struct site 
 				   struct site_cost cost)
 {
 	struct error *err = read_kernel_code(meter, site->sym->start);
+	__u32 key = meter->kind * meter->set->nr_sites + site->number;
 	bool has_pad = has_landing_pad(meter->known->code);
 
 	for (enum end end = 0; end < NR_ENDS; end++) {
@@ -181,7 +177,7 @@ static struct error *set_site_cost(const struct meter *meter, const struct site 
 				cost.at[end].events[context / 2][context % 2][i] += extra;
 		}
 	}
-	bpf_map_update_elem(bpf_map__fd(meter->site_costs), &site->number, &cost, 0);
+	bpf_map_update_elem(bpf_map__fd(meter->site_costs), &key, &cost, 0);
 	return err;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events that are open on every CPU.  See counters.h. */
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -296,10 +297,13 @@ static bool has_a_wanted_cpu(const struct event *event, const struct perf_cpu_ma
 static struct error *check_event_works(const struct event *event,
 				       const struct perf_cpu_map *wanted)
 {
+	/* Another kind of core's event would never run in this thread. */
+	const struct perf_event_attr *here = event_on_cpu(event, sched_getcpu());
+
 	if (!has_a_wanted_cpu(event, wanted))
 		return failure("cannot open %s: none of its CPUs is %s\nSee lscpu.", event->name,
 			       wanted ? "online and in -C" : "online");
-	if (event_always_counts(event) && !really_counts(event->variants[0].attr))
+	if (event_always_counts(event) && here && !really_counts(*here))
 		return failure("the PMU opens %s, but does not count it\n" DEAD_PMU_REMEDY,
 			       event->name);
 	return NULL;
@@ -344,13 +348,18 @@ struct error *open_where_wanted(const struct event *event, const struct perf_cpu
 	return check_event_works(event, wanted) ?: open_together(counter, 1, wanted);
 }
 
+enum left_out why_not_on(int cpu)
+{
+	return kind_of_cpu(cpu) < 0 ? LEFT_OUT_LATE : LEFT_OUT_OTHER_PMU;
+}
+
 static enum left_out state_on(const struct counter *counter, int cpu)
 {
 	struct { __u64 count, enabled; } first, second;
 	int fd = counter->fds[cpu];
 
 	if (fd < 0 && !event_on_cpu(counter->event, cpu))
-		return LEFT_OUT_OTHER_PMU;
+		return why_not_on(cpu);
 	if (fd < 0)
 		return counter->was_online[cpu] ? LEFT_OUT_NO_COUNTER : LEFT_OUT_LATE;
 	/* A pinned event that has lost its counter reads as the end of a file. */

@@ -57,6 +57,9 @@ __checked struct error *open_where_wanted(const struct event *event,
 					  const struct perf_cpu_map *wanted,
 					  struct counter *counter);
 
+/* Why an event has no variant for @cpu. */
+enum left_out why_not_on(int cpu);
+
 /* On how many CPUs the event is open and has a counter. */
 int cpus_counting(const struct counter *counter);
 

@@ -243,11 +243,24 @@ bool event_is(const struct event *event, __u64 config)
 	       event->generic->config == config;
 }
 
+/* Of a hybrid CPU's PMUs, only that of the big cores has the type PERF_TYPE_RAW. */
+static bool is_raw(__u32 type)
+{
+	int count;
+	const struct pmu *pmus = core_pmus(&count);
+
+	for (int i = 0; i < count; i++) {
+		if (pmus[i].type == type)
+			return true;
+	}
+	return type == PERF_TYPE_RAW;
+}
+
 static bool is_x86_code(const struct event *event, __u64 code)
 {
 	const struct perf_event_attr *attr = &event->variants[0].attr;
 
-	return ON_X86 && attr->type == PERF_TYPE_RAW && (attr->config & ~0x100ULL) == code;
+	return ON_X86 && is_raw(attr->type) && (attr->config & ~0x100ULL) == code;
 }
 
 bool event_is_instructions(const struct event *event)

@@ -79,6 +79,26 @@ const struct pmu *core_pmus(int *count)
 	return pmus;
 }
 
+int kinds_of_core(void)
+{
+	int count;
+
+	core_pmus(&count);
+	return count ?: 1;
+}
+
+int kind_of_cpu(int cpu)
+{
+	if (kinds_of_core() == 1)
+		return 0;
+
+	for (int kind = 0; kind < nr_core_pmus; kind++) {
+		if (cpu_is_in(pmus[kind].cpus, cpu))
+			return kind;
+	}
+	return -1;
+}
+
 bool pmu_matches(const struct pmu *pmu, const char *pattern)
 {
 	char *stem = format_string("%s", pmu->name), *end = stem + strlen(stem);

@@ -32,6 +32,12 @@ const struct pmu *all_pmus(int *count);
 /* Those of the CPU's cores: none, one, or on a hybrid CPU several. */
 const struct pmu *core_pmus(int *count);
 
+/* One for each of those PMUs, and 1 if there is none. */
+int kinds_of_core(void);
+
+/* From 0.  It is -1 if no PMU of a hybrid CPU lists @cpu, which was then offline at the start. */
+int kind_of_cpu(int cpu);
+
 /* @pattern can be a glob, and can leave out a number at the end of the name. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
 

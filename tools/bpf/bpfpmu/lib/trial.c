@@ -99,7 +99,7 @@ static struct trials_of_event summarize(struct samples *samples)
 	};
 }
 
-/* @all is set if this CPU counts every event. */
+/* @all is set if this CPU counts every event that its PMU has. */
 static struct error *run_on_this_cpu(const struct meter *meter, const struct known *known,
 				     bool pending, struct trials *trials, bool *all)
 {
@@ -116,41 +116,62 @@ static struct error *run_on_this_cpu(const struct meter *meter, const struct kno
 
 	*all = true;
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
-		*all &= !!samples[i].count;
+		*all &= samples[i].count || !event_on_cpu(meter->events[i], sched_getcpu());
 	for (__u32 i = 0; i < meter->set->nr_events; i++) {
-		if (*all || (samples[i].count && !trials->of[i].counted))
+		if (samples[i].count && (*all || !trials->of[i].counted))
 			trials->of[i] = summarize(&samples[i]);
 	}
 	return err;
 }
 
 /*
- * An event is not counted everywhere on a hybrid CPU, or where it lost its counter.
- * A read that fails takes another path, so a CPU that counts them all is the best.
+ * An event is not counted where it lost its counter.  A read that fails takes another path, so
+ * a CPU that counts them all is the best.  @kind can be -1 for any.  Sets @ran if there was one.
  */
-struct error *run_trials(const struct meter *meter, const struct known *known, bool pending,
-			 struct trials *trials)
+static struct error *run_on_kind(const struct meter *meter, const struct known *known, bool pending,
+				 int kind, struct trials *trials, bool *ran)
 {
-	cpu_set_t allowed[MAX_CPU_SETS], one[MAX_CPU_SETS];
+	cpu_set_t one[MAX_CPU_SETS];
 	struct error *err = NULL;
 	bool all = false;
-
-	*trials = (struct trials){};
-	if (sched_getaffinity(0, sizeof(allowed), allowed))
-		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
 
 	/* A kernel that preempts gives no call with a reschedule pending, on any CPU. */
 	for (int cpu = 0, left = pending ? 2 : INT_MAX; cpu < possible_cpus() && left; cpu++) {
 		CPU_ZERO_S(sizeof(one), one);
 		CPU_SET_S(cpu, sizeof(one), one);
-		if (sched_setaffinity(0, sizeof(one), one))
+		if ((kind >= 0 && kind_of_cpu(cpu) != kind) || sched_setaffinity(0, sizeof(one), one))
 			continue;
 
+		*ran = true;
 		err = run_on_this_cpu(meter, known, pending, trials, &all);
 		left = err || all ? 0 : left - 1;
 	}
+	return err;
+}
+
+struct error *run_trials(const struct meter *meter, const struct known *known, bool pending,
+			 struct trials *trials)
+{
+	cpu_set_t allowed[MAX_CPU_SETS];
+	struct error *err;
+	bool ran = false;
+
+	*trials = (struct trials){};
+	if (sched_getaffinity(0, sizeof(allowed), allowed))
+		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
+
+	err = run_on_kind(meter, known, pending, meter->kind, trials, &ran);
+	/* A cpuset can keep this task from cores on which those that it watches run. */
+	trials->elsewhere = !ran;
+	if (!ran)
+		err = run_on_kind(meter, known, pending, -1, trials, &ran);
 	sched_setaffinity(0, sizeof(allowed), allowed);
 	return err;
+}
+
+bool is_steady(const struct event *event)
+{
+	return event_is_instructions(event) || counts_branches(event);
 }
 
 bool counts_ring(const struct event *event, bool user)

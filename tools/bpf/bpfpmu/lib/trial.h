@@ -20,6 +20,7 @@ struct meter {
 	struct bpf_map *site_costs, *hit_costs;
 	const struct func_settings *set;
 	const struct event *events[MAX_EVENTS];	/* in the programs' order */
+	int kind;			/* of the cores whose costs are being measured */
 };
 
 struct trials {
@@ -29,6 +30,7 @@ struct trials {
 		__s64 spread;		/* nine in ten of the first are within this of the least */
 	} of[MAX_EVENTS];
 	struct probe_context contexts[NR_ENDS];
+	bool elsewhere;		/* this task may run on no core of the meter's kind */
 };
 
 /* With @pending, only the calls count all through which a reschedule was pending. */
@@ -37,6 +39,9 @@ __checked struct error *run_trials(const struct meter *meter, const struct known
 
 /* Put the kernel's code at @address into @meter->known. */
 __checked struct error *read_kernel_code(const struct meter *meter, __u64 address);
+
+/* Only these are the same from run to run, and from one kind of core to another. */
+bool is_steady(const struct event *event);
 
 /* Does it count in user space, or else in the kernel? */
 bool counts_ring(const struct event *event, bool user);

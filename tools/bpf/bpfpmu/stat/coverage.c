@@ -41,7 +41,7 @@ void note_cpu(int event, int cpu, bool alive, bool first_flush)
 	struct coverage *cover = coverage_of(event, cpu);
 
 	if (!event_on_cpu(&events->events[event], cpu))
-		cover->left_out = LEFT_OUT_OTHER_PMU;
+		cover->left_out = why_not_on(cpu);
 	else if (alive)
 		cover->was_alive = true;
 	else if (cover->was_alive)

@@ -36,7 +36,17 @@ int open_own(struct perf_event_attr attr);
 struct bpf_perf_event_value read_event(int fd);
 void event_ioctl(int fd, unsigned long request);
 
-/* The @n-th CPU that the test started out with, or -1. */
+/* A CPU of the @n-th kind of core, or -1.  Only a hybrid CPU has more than one kind. */
+int cpu_of_kind(int n);
+
+/* The generic event @attr, of the PMU that @cpu has. */
+struct perf_event_attr for_kind_of(int cpu, struct perf_event_attr attr);
+
+/*
+ * The @n-th CPU that the test started out with, or -1.  A task's event counts on
+ * one kind of core.  So on a hybrid CPU a test and its events keep to the kind of
+ * its first CPU, and taskset(1) chooses which that is.
+ */
 int nth_cpu(int n);
 void move_to_cpu(int cpu);
 

@@ -288,6 +288,26 @@ TEST(loop_of_known_length)
 		ASSERT_COUNT(count_loop(rounds), LOOP_INSTRUCTIONS(rounds));
 }
 
+/* On a hybrid CPU, a task's event stands still on the other kinds of core. */
+TEST(task_event_counts_on_its_kind_of_core)
+{
+	struct perf_event_attr attr = for_kind_of(cpu_of_kind(0), INSTRUCTIONS(USER_ONLY));
+	int fd = start_marking(attr);
+
+	attr.pinned = 1;
+	add_event(1, open_own(attr));
+	for (int kind = 0; cpu_of_kind(kind) >= 0; kind++) {
+		move_to_cpu(cpu_of_kind(kind));
+		ASSERT_COUNT(count_loop(1000), kind ? 0 : LOOP_INSTRUCTIONS(1000));
+		check_between(_metadata, 0, fd);
+		EXPECT_EQ(bpf_read(1).err, kind ? -EBUSY : 0);
+
+		move_to_cpu(cpu_of_kind(0));
+		EXPECT_EQ(bpf_read(1).err, 0);
+	}
+	check_final(_metadata, 0, fd);
+}
+
 /* The rest is about x86's direct reads. */
 #ifdef __x86_64__
 

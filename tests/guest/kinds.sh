@@ -1,0 +1,224 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: full
+# Bases: both
+# The selftests, the samples and the tools on each kind of PMU, with and without skid; and the
+# costs there, against stock's.
+# A test is called KIND/PART or KIND_skid/PART, so TESTS=^amd runs all of one kind.
+# shellcheck disable=SC2016 # the guest and jq expand their own
+. "$(dirname "$0")/../lib/why.sh"
+# shellcheck source=../lib/gate.sh
+. "$TOP/tests/lib/gate.sh"
+
+build_module release
+
+# run_selftests NAME KERNEL COMMAND...
+run_selftests() {
+	local tests=("${@:3}")
+
+	# A test keeps to the kind of core of its first CPU.  Only the big ones have topdown.
+	[ "$PMU" != hybrid ] || tests+=("${tests[@]/#/taskset -c 1,3 }")
+	[[ $2 != release || ! $PMU =~ spr|hybrid ]] || tests+=(topdown_test)
+	# AMD's return thunk takes more branches than the tests allow.
+	[ "$PMU" != amd ] || local -x APPEND=mitigations=off
+
+	KERNEL=$2 TIMEOUT=1800 kselftests "${tests[@]}" | sed -uE "s,^(not )?ok [0-9]* ?,&$1: ,"
+}
+
+# Those in which the PMU matters.  The suite "selftests" has the rest, on the default PMU.
+selftests() {
+	local counters branches=(snapshot_test "hold_test -t nmi_in_a_hold_is_refused $(
+		printf -- '-r probe.%s ' {fentry,fexit,kprobe,kretprobe}.loses_nothing_to_its_program \
+			{fexit,kprobe}.coexists_with_branch_sampling)")
+
+	counters=("read_test -V software -V clock" {short,batch,driver}_test
+		"gate_test -T distant_regions_get_their_share"
+		"park_test -T close_regions_get_their_share -T distant_regions_get_their_share")
+	# AMD has no call-stack mode.
+	[ "$PMU" != amd ] || branches[0]+=" -T call_stack"
+
+	if [ -n "${SKID:-}" ]; then
+		run_selftests "$1" release "${counters[@]}" "${branches[@]}"
+	else
+		run_selftests "$1" release "${counters[@]}"
+		run_selftests "$1" debug "${branches[@]}"
+	fi
+}
+
+# save NAME COMMAND...: in the guest.  "ran NAME" then says whether it has succeeded.
+save() {
+	"${@:2}" >"$1.out" 2>&1 && touch "$1.ok" || true
+}
+
+ran() {
+	local name
+
+	for name; do
+		cat "$name.out"
+		[ -e "$name.ok" ] || die "$name has failed"
+	done
+}
+
+# In the guest.  Whatever is bound to one CPU runs on CPU 0 and on CPU 1, which on the hybrid
+# are of different kinds.
+use_everything() {
+	local cpu
+
+	save write_cycles pmu_write_cycles r00c0
+	save task_ipc pmu_task_ipc
+	for cpu in 0 1; do
+		save func_cost$cpu taskset -c $cpu pmu_func_cost
+		save why_errno$cpu taskset -c $cpu pmu_why_errno
+		save write_profile$cpu taskset -c $cpu pmu_write_profile
+	done
+
+	save check bpfpmu check
+	save user bpfpmu func --json -o user.json -e cycles:u,instructions:u,r00c0:u \
+		./subject:{user_outer,user_leaf,user_pushes,wander} -- \
+		sh -c 'taskset 1 ./subject known 10; taskset 2 ./subject known 10; ./subject wanders 20'
+	for cpu in 0 1; do
+		save kernel$cpu bpfpmu func --json -o kernel$cpu.json subject_{outer,leaf,six} -- \
+			taskset -c $cpu bash -c 'scenario outer 20'
+	done
+	save why bpfpmu why --json -o why.json subject_check -- \
+		bash -c 'for cpu in 0 1; do taskset -c $cpu bash -c "for i in {1..3}; do
+			for value in 0 1 2 3 4; do scenario check \$value; done; done"; done'
+	save stat bpfpmu stat --json -o stat.json --per-cpu -e cycles:u,instructions:u -- \
+		perf stat --bpf-counters -x, -o bperf.csv -e instructions:u -- \
+		sh -c 'taskset 1 sharing loop 20000000; taskset 2 sharing loop 40000000'
+}
+
+the_samples_count() {
+	local cpu
+
+	ran write_cycles task_ipc {func_cost,why_errno,write_profile}{0,1}
+	same "$(grep -cE '^ +[01]  [1-9][0-9]{5,}$' write_cycles.out)" 2
+	has "$(<task_ipc.out)" ' tight-loop +[0-9]+ +9[0-9]{6} '
+	for cpu in 0 1; do
+		has "$(<func_cost$cpu.out)" '^vfs_write: 1000 calls'
+		has "$(<func_cost$cpu.out)" '^instructions +[0-9.]+ +[1-9][0-9]{2} '
+		has "$(<why_errno$cpu.out)" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+'
+		has "$(<write_profile$cpu.out)" '^1000 samples inside write\(2\)'
+		has "$(<write_profile$cpu.out)" '%  (rep_movs_alternative|generic_perform_write|shmem_.*)$'
+		lacks "$(<write_profile$cpu.out)" '%  (\[unknown\]|shmem_file_read_iter)$'
+	done
+}
+
+check_finds_all() {
+	ran check
+	lacks "$(<check.out)" '^(MISSING|lacking)'
+}
+
+# "wander" changes CPUs in the middle of each call.
+func_is_exact_in_user_space() {
+	ran user
+	holds user.json 'map([.function[10:], .calls, (.events["instructions:u", "r00c0:u"] |
+		[.min, .max, .marks[]])]) | sort == ([["user_leaf", 40, 100], ["user_outer", 20, 256],
+		["user_pushes", 20, 50], ["wander", 20, 4006]] | map(.[:2] + [[.[2], .[2]], [.[2], .[2]]]))'
+	holds user.json 'f("./subject:user_leaf").events."cycles:u" | .min == .max and
+		(.min | near(100; 3))'
+}
+
+func_is_exact_in_the_kernel() {
+	local leaf six outer cpu
+
+	ran kernel{0,1}
+	leaf=$(length subject_leaf ../subject.ko) six=$(length subject_six ../subject.ko)
+	outer=$(length subject_outer ../subject.ko)
+	for cpu in 0 1; do
+		holds kernel$cpu.json "map([.function, .calls, .events.instructions.min]) | sort ==
+			[[\"subject_leaf\", 40, $leaf], [\"subject_outer\", 20, $outer + 2 * $leaf + $six],
+			[\"subject_six\", 20, $six]]"
+		holds kernel$cpu.json "f(\"subject_leaf\").events.cycles.min | near($leaf; 3)"
+	done
+}
+
+why_names_each_line() {
+	ran why
+	holds why.json 'map(.count) | add == 24'
+	three_exits why.json
+	decided why.json ERANGE 'if (value == 4) { /* exit 4 */'
+}
+
+stat_counts_each_cpu() {
+	ran stat
+	holds stat.json 'all(.[].events[]; .incomplete == [] and .percent_counted == 100)'
+	cat stat.json bperf.csv
+}
+
+the_gate_keeps_its_region() {
+	local name
+
+	outcome all 100 0 1 0
+	outcome own 100 0 1 0
+	outcome thread 100 0 1 0
+	for name in write default; do
+		has "$(<$name.err)" 'saw 5000 regions \(0 unbalanced, 0 missed'
+		lacks "$(functions $name --kallsyms kallsyms)" '^(unwanted|vfs_read|read_zero|bpf_prog_.*)$'
+	done
+	has "$(functions write --kallsyms kallsyms)" '^vfs_write$'
+}
+
+boot() {
+	with_module "cd $1; $(declare -f use_everything save); use_everything
+		$(record all "$EVENT $DRAW -a -- ./regions migrate")
+		$(record own "$EVENT $DRAW -- ./regions migrate")
+		$(record thread "$EVENT $DRAW --per-thread -- ./regions family")
+		$(record write "-e instructions -c 10007 --gate vfs_write -- ./regions writes")
+		$(record default "--gate vfs_write -- ./regions writes")
+		cp /proc/kallsyms ."
+}
+
+tools() {
+	local part
+
+	mkdir "$1"
+	cp subject regions "$1"
+	check "$1/tools: the guest runs them" boot "$1"
+	cd "$1"
+	for part in the_samples_count check_finds_all func_is_exact_in_{user_space,the_kernel} \
+		why_names_each_line stat_counts_each_cpu the_gate_keeps_its_region; do
+		check "$1/tools: $part" $part
+	done
+}
+
+# A read and a snapshot, on CPU 0 and on CPU 1.  "make bench" has the same figures.
+no_dearer_than_stock() {
+	local kernel cpu unit name ours stock
+
+	KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
+	for kernel in stock release; do
+		KERNEL=$kernel APPEND=mitigations=off guest 'for cpu in 0 1; do
+			taskset -c $cpu pmu_bench --emulated calls | sed "s/^/$cpu /"; done' >"$1.$kernel"
+	done
+
+	while read -r cpu unit name ours; do
+		stock=$(sed -n "s/^$cpu $unit ${name/#batch/read_value} //p" "$1.stock")
+		echo "CPU $cpu, $unit of $name: ours $ours, stock $stock"
+		[ "$ours" -le "$stock" ] || die "that is dearer than stock's"
+	done < <(grep -E '^[01] (instructions|msr_accesses) ' "$1.release")
+	same "$(grep -cE '^[01] (instructions|msr_accesses) (read|read_value|snapshot) ' "$1.release")" 12
+
+	# That is with the manual's filter.
+	same "$(awk '$2 == "instructions" && $3 == "snapshot" && $4 > 100 && $4 <= 2000' "$1.release" |
+		wc -l)" 2
+}
+
+# In the guest.  The kinds of core have different codes for far branches.
+use_both_kinds_of_core() {
+	local online=/sys/devices/system/cpu/cpu3/online
+
+	save wander bpfpmu func --json -o wander.json -e instructions,migrations subject_wander -- \
+		taskset 1 bash -c 'scenario wander 40'
+}
+
+for kind in "${PMU_KINDS[@]}"; do
+	[[ ! $kind/costs =~ ${TESTS:-} ]] ||
+		PMU=$kind check "$kind/costs: no dearer than stock" no_dearer_than_stock "$kind"
+	for skid in '' 40; do (
+		name=$kind${skid:+_skid}
+		export PMU=$kind ${skid:+SKID=$skid}
+		[[ ! $name/selftests =~ ${TESTS:-} ]] || selftests "$name/selftests"
+		[[ ! $name/tools =~ ${TESTS:-} ]] || tools "$name"
+	) || echo "not ok - $kind${skid:+_skid} has stopped"; done
+done
