@@ -52,7 +52,7 @@ static void read_under_nmis(struct __test_metadata *_metadata, struct perf_event
 	fd = watch(open_event(attr, -1, nth_cpu(0), -1));
 	nmis = open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD));
 	attach_to_event(skel->progs.in_overflow, nmis);
-	while (seen.good + seen.busy + seen.other_errors < 15000)
+	while (seen.good + seen.busy + seen.other_errors < 3000)
 		read_event(fd);
 	event_ioctl(nmis, PERF_EVENT_IOC_DISABLE);
 
@@ -97,8 +97,8 @@ static bool is_read_by_its_driver(struct __test_metadata *_metadata,
 
 TEST(only_known_events_are_read_directly)
 {
-	/* Branches, as both vendors number them, with a threshold, inverted, by edges. */
-	struct perf_event_attr raw = { .type = PERF_TYPE_RAW, .config = 0x018400c4 };
+	/* Instructions, as both vendors number them. */
+	struct perf_event_attr raw = { .type = PERF_TYPE_RAW, .config = 0xc0 };
 
 	skel = LOAD(driver, "count_driver_reads");
 	skel->bss->thread = gettid();

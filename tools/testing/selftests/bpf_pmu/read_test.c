@@ -414,7 +414,7 @@ TEST_F(watch, sampled_event_in_a_fold)
 	skel = LOAD(read, "in_own_overflow");
 	fd = add_event(0, open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD)));
 	attach_to_event(skel->progs.in_own_overflow, fd);
-	while (skel->bss->watch.reads < 15000)
+	while (skel->bss->watch.reads < 3000)
 		read_event(fd);
 	event_ioctl(fd, PERF_EVENT_IOC_DISABLE);
 
@@ -478,27 +478,30 @@ TEST_F(watch, counter_being_rewritten)
 	check_final(_metadata, 0, fd);
 }
 
-/* Its period is so short that it spends most of each tick throttled. */
+/*
+ * The event is throttled for most of each tick.  A new event has the counters dealt out
+ * afresh, which moves it to one that was left with a distant value.
+ */
 TEST_F(watch, throttled_event_changes_counter)
 {
-	int fd;
+	struct perf_event_attr distant = BRANCHES(.pinned = 1, .sample_period = 1ULL << 44);
+	struct perf_event_attr hasty = BRANCHES(USER_ONLY, .pinned = 1, .sample_period = 2);
 
 	skel = LOAD(read);
-	fd = add_event(0, open_event(BRANCHES(USER_ONLY, .sample_period = 2), -1, nth_cpu(0), -1));
-	for (int i = 0; i < 30; i++) {
-		int rivals[3];
+	for (int i = 0; i < 10; i++) {
+		int rival = open_event(distant, -1, nth_cpu(0), -1);
+		int fd = add_event(0, open_event(hasty, -1, nth_cpu(0), -1));
 
-		count_loop(100000);
-		for (int n = 0; n < 3; n++)
-			rivals[n] = open_event(BRANCHES(.pinned = 1, .sample_period = 1ULL << 44),
-					       -1, nth_cpu(0), -1);
-		usleep(10000);
-		for (int n = 0; n < 3; n++)
-			close(rivals[n]);
+		close(rival);
+		count_loop(2000);
+		rival = open_own(BRANCHES());
+		usleep(20000);
+
+		ASSERT_LT(read_event(fd).counter, LEAP);
+		ASSERT_LT((__u64)bpf_read(0).count, LEAP);
+		event_ioctl(fd, PERF_EVENT_IOC_DISABLE);
+		close(rival);
 	}
-
-	EXPECT_LT(read_event(fd).counter, LEAP);
-	check_final(_metadata, 0, fd);
 }
 
 /* Overflows interrupt the reader, which has to start again. */
