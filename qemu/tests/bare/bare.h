@@ -39,7 +39,10 @@ typedef uint64_t u64;
 #define STATUS_RESET		0x390
 #define STATUS_SET		0x391
 #define IN_USE			0x392
+#define PEBS_ENABLE		0x3f1
+#define PEBS_DATA_CFG		0x3f2
 #define WIDE_PMC0		0x4c1
+#define DS_AREA			0x600
 #define LBR_FROM0		0x680
 #define LBR_TO0			0x6c0
 #define XSS			0xda0

@@ -57,6 +57,7 @@ TEST(intel_counters_end_with_a_fault, !kind->amd)
 	EXPECT(count_msrs(SELECT0, 1), kind->general);
 	EXPECT(count_msrs(FIXED0, 1), kind->fixed);
 	EXPECT(lacks(PERF_METRICS), !kind->metrics);
+	EXPECT(lacks(DS_AREA), !kind->xsaves);
 	EXPECT(lacks(XSS), !kind->xsaves);
 	EXPECT(lacks(STATUS_SET), kind->version < 4);
 	EXPECT(lacks(IN_USE), kind->version < 4);

@@ -71,6 +71,8 @@ void reset_pmu(void)
 		wrmsr(FIXED0 + i, 0);
 	if (kind->fixed)
 		wrmsr(FIXED_CTRL, 0);
+	if (kind->xsaves)
+		wrmsr(PEBS_ENABLE, 0);
 	if (kind->metrics)
 		wrmsr(PERF_METRICS, 0);
 	wrmsr(kind->amd ? AMD_STATUS_CLEAR : STATUS_RESET, rdmsr(status_msr()));

@@ -21,8 +21,9 @@ static bool pmu_counts(const struct x86_pmu *pmu, int i, unsigned int events)
 }
 
 /* Count @n of @event.  Returns whether that calls for a PMI. */
-static bool pmu_add(struct x86_pmu *pmu, enum pmu_event event, uint64_t n)
+static bool pmu_add(CPUX86State *env, enum pmu_event event, uint64_t n)
 {
+	struct x86_pmu *pmu = &env->pmu;
 	bool pmi = false;
 
 	if (!(pmu->events & event))
@@ -35,11 +36,15 @@ static bool pmu_add(struct x86_pmu *pmu, enum pmu_event event, uint64_t n)
 			continue;
 
 		c->value += n * c->weight;
-		if (c->value > PMU_COUNTER_MASK) {
-			c->value &= PMU_COUNTER_MASK;
+		if (c->value <= PMU_COUNTER_MASK)
+			continue;
+
+		c->value &= PMU_COUNTER_MASK;
+		if (pmu->pebs.enable & pmu_global_bit(i))
+			pmu_pebs_arm(env, i);
+		else
 			pmu->global_status |= pmu_global_bit(i);
-			pmi |= c->interrupts;
-		}
+		pmi |= c->interrupts;
 	}
 	return pmi;
 }
@@ -87,8 +92,8 @@ static bool pmu_flush(CPUX86State *env, bool pmi)
 
 	if ((pmu->global_ctrl & GLOBAL_METRICS) && pmu_counts(pmu, PMU_SLOTS_COUNTER, PMU_CYCLE))
 		pmu_metrics_add(pmu, insns, cycles);
-	pmi |= pmu_add(pmu, PMU_INSTRUCTION, insns);
-	pmi |= pmu_add(pmu, PMU_CYCLE, cycles);
+	pmi |= pmu_add(env, PMU_INSTRUCTION, insns);
+	pmi |= pmu_add(env, PMU_CYCLE, cycles);
 	pmu->clock += cycles;
 	pmu_rebias(env);
 
@@ -102,6 +107,14 @@ static bool pmu_flush(CPUX86State *env, bool pmi)
 bool x86_pmu_sync(CPUX86State *env)
 {
 	return (env->hflags & HF_PMU_MASK) && pmu_flush(env, false);
+}
+
+/* The same where the CPU takes interrupts, and so has all its registers in @env. */
+bool x86_pmu_between_insns(CPUX86State *env)
+{
+	bool arrived = x86_pmu_sync(env);
+
+	return pmu_pebs_assist(env) || arrived;
 }
 
 /* No instruction follows a halt, so a PMI can skid no further. */
@@ -127,7 +140,7 @@ void helper_pmu_due(CPUX86State *env, uint64_t ahead)
 {
 	CPUState *cs = env_cpu(env);
 
-	if (!x86_pmu_sync(env)) {
+	if (!x86_pmu_sync(env) && !env->pmu.pebs.due) {
 		if (!((env->pmu.tally + ahead) & PMU_TALLY_DUE))
 			return;
 		cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | 1;
@@ -153,9 +166,9 @@ void helper_pmu_branch(CPUX86State *env, uint32_t branch)
 		guess = pmu_predict(env, kind);
 	pmu_lbr_branch(env, kind, branch >> PMU_FUSED_SHIFT, guess);
 
-	pmi = pmu_add(&env->pmu, kind, 1);
+	pmi = pmu_add(env, kind, 1);
 	if (guess.wrong)
-		pmi |= pmu_add(&env->pmu, PMU_BRANCH_MISS, 1);
+		pmi |= pmu_add(env, PMU_BRANCH_MISS, 1);
 	if (pmi || kind == PMU_FAR)
 		pmu_flush(env, pmi);
 }
@@ -163,10 +176,10 @@ void helper_pmu_branch(CPUX86State *env, uint32_t branch)
 /* A load or a store is about to be made.  Its PMI waits for the block's end. */
 void helper_pmu_access(CPUX86State *env, target_ulong address)
 {
-	bool pmi = pmu_add(&env->pmu, PMU_CACHE_REFERENCE, 1);
+	bool pmi = pmu_add(env, PMU_CACHE_REFERENCE, 1);
 
 	if (pmu_cache_misses(&env->pmu.cache, address))
-		pmi |= pmu_add(&env->pmu, PMU_CACHE_MISS, 1);
+		pmi |= pmu_add(env, PMU_CACHE_MISS, 1);
 	if (pmi)
 		pmu_flush(env, true);
 }
@@ -174,7 +187,7 @@ void helper_pmu_access(CPUX86State *env, target_ulong address)
 /* An RDMSR or WRMSR, of any register, is about to take effect. */
 void x86_pmu_msr_access(CPUX86State *env)
 {
-	if (pmu_add(&env->pmu, PMU_MSR_ACCESS, 1))
+	if (pmu_add(env, PMU_MSR_ACCESS, 1))
 		pmu_flush(env, true);
 }
 

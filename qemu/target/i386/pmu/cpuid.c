@@ -65,7 +65,8 @@ static void intel_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
 	bool arch_lbr = model->kind == PMU_ARCH_LBR;
 
 	if (leaf == 1) {
-		*ecx |= CPUID_EXT_PDCM;
+		*ecx |= CPUID_EXT_PDCM | (model->pebs ? CPUID_EXT_DTES64 : 0);
+		*edx |= model->pebs ? CPUID_DTS : 0;
 	} else if (leaf == LEAF_PERFMON) {
 		perfmon_leaf(model, eax, ebx, ecx, edx);
 	} else if (arch_lbr && leaf == LEAF_FEATURES && !subleaf) {

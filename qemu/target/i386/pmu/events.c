@@ -29,6 +29,7 @@
 #define FIXED_OS		BIT(0)
 #define FIXED_USR		BIT(1)
 #define FIXED_INT		BIT(3)
+#define FIXED_ADAPTIVE		BIT_ULL(32)
 
 #define CONDITIONAL	(PMU_JCC_TAKEN | PMU_JCC_NOT_TAKEN)
 #define NEAR_CALL	(PMU_REL_CALL | PMU_IND_CALL)
@@ -162,7 +163,9 @@ static unsigned int select_events(CPUX86State *env, uint64_t select)
 
 static void program_general(CPUX86State *env, struct pmu_counter *c)
 {
-	c->events = select_events(env, c->select);
+	/* On AMD that bit is a part of the event's code. */
+	c->adaptive = pmu_model(env)->pebs && (c->select & SELECT_ADAPTIVE);
+	c->events = select_events(env, c->select & ~(c->adaptive ? SELECT_ADAPTIVE : 0));
 	c->in_ring[false] = c->select & SELECT_OS;
 	c->in_ring[true] = c->select & SELECT_USR;
 	c->interrupts = c->select & SELECT_INT;
@@ -176,6 +179,7 @@ static void program_fixed(struct pmu_counter *c, int n, uint64_t fixed_ctrl)
 	c->in_ring[false] = ctrl & FIXED_OS;
 	c->in_ring[true] = ctrl & FIXED_USR;
 	c->interrupts = ctrl & FIXED_INT;
+	c->adaptive = fixed_ctrl & FIXED_ADAPTIVE << 4 * n;
 }
 
 /*

@@ -8,6 +8,7 @@ i386_softmmu_ss.add(when: 'CONFIG_TCG', if_true: files(
   'lbr_xsave.c',
   'misses.c',
   'model.c',
+  'pebs.c',
   'pmi.c',
   'regs.c',
   'regs_amd.c',

@@ -9,6 +9,8 @@
 #define LEAF_ARCH_LBR		0x1c
 #define LEAF_AMD_PERFMON	0x80000022
 
+#define MISC_NO_BTS		BIT(11)
+
 #define MODEL_SAPPHIRE_RAPIDS	0x8f
 #define MODEL_ALDER_LAKE	0x97
 
@@ -21,12 +23,12 @@ static const struct pmu_model skylake = {
 
 static const struct pmu_model golden_cove = {
 	PMU_ARCH_LBR, PMU_CORE_GOLDEN_COVE, .version = 5, .nr_general = 8, .nr_fixed = 4,
-	.metrics = true, .xsaves = true,
+	.metrics = true, .xsaves = true, .pebs = true,
 };
 
 static const struct pmu_model gracemont = {
 	PMU_ARCH_LBR, PMU_CORE_GRACEMONT, .version = 5, .nr_general = 6, .nr_fixed = 3,
-	.xsaves = true,
+	.xsaves = true, .pebs = true,
 };
 
 static const struct pmu_model zen4 = {
@@ -110,4 +112,8 @@ bool x86_pmu_realize(CPUX86State *env, Error **errp)
 void x86_pmu_reset(CPUX86State *env)
 {
 	env->pmu.global_ctrl = BIT(pmu_model(env)->nr_general) - 1;
+
+	/* Otherwise a debug store would have it, beside PEBS. */
+	if (pmu_model(env)->pebs)
+		env->msr_ia32_misc_enable |= MISC_NO_BTS;
 }

@@ -31,7 +31,7 @@ static void pmu_freeze(CPUX86State *env)
 }
 
 /* Takes the iothread lock, unless the caller holds it. */
-static void pmu_deliver(CPUX86State *env)
+static void pmu_raise(CPUX86State *env, bool pmi)
 {
 	bool locked = qemu_mutex_iothread_locked();
 	CPUState *cs = env_cpu(env);
@@ -44,10 +44,24 @@ static void pmu_deliver(CPUX86State *env)
 	cs->can_do_io = 1;
 	if (!locked)
 		qemu_mutex_lock_iothread();
-	apic_deliver_pmi(env_archcpu(env)->apic_state, pmu_kind(env) != PMU_AMD);
+	if (pmi)
+		apic_deliver_pmi(env_archcpu(env)->apic_state, pmu_kind(env) != PMU_AMD);
+	else
+		cpu_interrupt(cs, CPU_INTERRUPT_EXITTB);
 	if (!locked)
 		qemu_mutex_unlock_iothread();
 	cs->can_do_io = can_do_io;
+}
+
+static void pmu_deliver(CPUX86State *env)
+{
+	pmu_raise(env, true);
+}
+
+/* Have x86_pmu_between_insns() called before the next block. */
+void pmu_leave_block(CPUX86State *env)
+{
+	pmu_raise(env, false);
 }
 
 /* The same for the n-th PMI of a CPU in every run with that seed. */

@@ -8,6 +8,7 @@
  *	translate.c.inc	makes translated code tally instructions and cycles
  *	count.c		moves the tally into the counters
  *	pmi.c		the overflow interrupt: what it freezes, and its skid
+ *	pebs.c		writes a record at an overflow, in place of the interrupt
  *	events.c	says what an event select counts
  *	topdown.c	shares the slots out among the metrics
  *	lbr.c		records branches
@@ -89,6 +90,8 @@ struct pmu_guess {
 #define GLOBAL_METRICS		BIT_ULL(48)
 #define STATUS_LBR_FROZEN	BIT_ULL(58)
 #define STATUS_PMC_FROZEN	BIT_ULL(59)
+#define STATUS_PEBS_BUFFER	BIT_ULL(62)
+#define SELECT_ADAPTIVE		BIT_ULL(34)
 
 /* A counter's bit in IA32_PERF_GLOBAL_CTRL and _STATUS. */
 static inline uint64_t pmu_global_bit(int counter)
@@ -142,6 +145,7 @@ bool x86_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val, uintptr_t retad
 void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
 void x86_pmu_msr_access(CPUX86State *env);
 bool x86_pmu_sync(CPUX86State *env);
+bool x86_pmu_between_insns(CPUX86State *env);
 void x86_pmu_interrupt(CPUX86State *env, uint64_t from, bool is_insn, bool is_debug);
 void x86_recheck_int3(CPUX86State *env, uintptr_t retaddr);
 
@@ -152,6 +156,9 @@ void pmu_take_back_wrmsr(CPUX86State *env);
 uint64_t pmu_clock(const struct x86_pmu *pmu);
 bool pmu_request_pmi(CPUX86State *env);
 bool pmu_skid(CPUX86State *env, uint32_t insns);
+void pmu_leave_block(CPUX86State *env);
+void pmu_pebs_arm(CPUX86State *env, int counter);
+bool pmu_pebs_assist(CPUX86State *env);
 void pmu_metrics_add(struct x86_pmu *pmu, uint64_t insns, uint64_t cycles);
 uint64_t pmu_metrics_read(CPUX86State *env);
 void pmu_metrics_write(struct x86_pmu *pmu, uint64_t fractions);

@@ -19,7 +19,7 @@ static const struct msr_range pmu_ranges[] = {
 	{ 0x1c8, 0x1c9 }, { 0x1e0, 0x1e0 },	/* the LBR's controls; IA32_LER_INFO */
 	{ 0x309, 0x310 }, { 0x329, 0x329 },	/* fixed counters; metrics */
 	{ 0x345, 0x345 }, { 0x38d, 0x392 },	/* capabilities; global controls */
-	{ 0x3f1, 0x3f2 },			/* PEBS */
+	{ 0x3f1, 0x3f2 }, { 0x600, 0x600 },	/* PEBS, and its store */
 	{ 0x4c1, 0x4cf },			/* full-width counters */
 	{ 0x680, 0x6af }, { 0x6c0, 0x6ff },	/* Skylake's LBR */
 	{ 0xda0, 0xda0 }, { 0xdc0, 0xdff },	/* IA32_XSS; the rest of Skylake's LBR */

@@ -24,7 +24,9 @@
 #define REG_STATUS_SET		0x391
 #define REG_IN_USE		0x392
 #define REG_PEBS_ENABLE		0x3f1
+#define REG_PEBS_DATA_CFG	0x3f2
 #define REG_WIDE_PMC0		0x4c1
+#define REG_DS_AREA		0x600
 #define REG_LBR_FROM0		0x680
 #define REG_LBR_TO0		0x6c0
 #define REG_XSS			0xda0
@@ -37,15 +39,19 @@
 
 #define CAP_LBR_FORMAT_INFO	5
 #define CAP_LBR_FORMAT_ARCH	0x3f
+/* A record follows its instruction, has the registers and format 4, and is adaptive. */
+#define CAP_PEBS		(BIT(6) | BIT(7) | 4 << 8 | BIT(14))
 #define CAP_WIDE_WRITES		BIT(13)
 #define CAP_METRICS		BIT(15)
 
-/* Those above are for TSX and PEBS, which the CPU lacks. */
+/* Those above are for TSX, which the CPU lacks, and for PEBS. */
 #define SELECT_BITS		UINT32_MAX
 #define SELECT_CODE		0xff
 #define SELECT_INT		BIT(20)
 #define FIXED_RINGS		3
 #define FIXED_INT		BIT(3)
+#define FIXED_ADAPTIVE		0x1111ULL
+#define PEBS_CONFIG_BITS	0xff00000f
 #define IN_USE_PMI		BIT_ULL(63)
 #define LBR_SELECT_BITS		0x3ff
 #define DEBUGCTL_BITS		(DEBUGCTL_LBR | DEBUGCTL_BTF | MAKE_64BIT_MASK(6, 9))
@@ -55,6 +61,7 @@
 static uint64_t read_capabilities(CPUX86State *env)
 {
 	return CAP_WIDE_WRITES | (pmu_model(env)->metrics ? CAP_METRICS : 0) |
+	       (pmu_model(env)->pebs ? CAP_PEBS : 0) |
 	       (pmu_kind(env) == PMU_ARCH_LBR ? CAP_LBR_FORMAT_ARCH : CAP_LBR_FORMAT_INFO);
 }
 
@@ -95,7 +102,8 @@ static struct pmu_reg counter_reg(CPUX86State *env, uint32_t msr)
 	if (msr - REG_WIDE_PMC0 < model->nr_general)
 		return PLAIN_REG(counters[msr - REG_WIDE_PMC0].value, PMU_COUNTER_MASK);
 	if (msr - REG_SELECT0 < model->nr_general)
-		return PLAIN_REG(counters[msr - REG_SELECT0].select, SELECT_BITS);
+		return PLAIN_REG(counters[msr - REG_SELECT0].select,
+				 SELECT_BITS | (model->pebs ? SELECT_ADAPTIVE : 0));
 	if (msr - REG_FIXED0 < model->nr_fixed)
 		return PLAIN_REG(counters[PMU_MAX_GENERAL + msr - REG_FIXED0].value,
 				 PMU_COUNTER_MASK);
@@ -110,6 +118,7 @@ static struct pmu_reg control_reg(CPUX86State *env, uint32_t msr)
 	uint64_t counters = MAKE_64BIT_MASK(0, model->nr_general) |
 			    MAKE_64BIT_MASK(32, model->nr_fixed) |
 			    (model->metrics ? GLOBAL_METRICS : 0);
+	uint64_t fixed = MAKE_64BIT_MASK(0, 4 * model->nr_fixed);
 	uint64_t status = counters | STATUS_OTHERS;
 	struct x86_pmu *pmu = &env->pmu;
 
@@ -122,7 +131,8 @@ static struct pmu_reg control_reg(CPUX86State *env, uint32_t msr)
 	case REG_CAPABILITIES:
 		return REG(READ_ONLY, .read = read_capabilities);
 	case REG_FIXED_CTRL:
-		return PLAIN_REG(pmu->fixed_ctrl, MAKE_64BIT_MASK(0, 4 * model->nr_fixed));
+		return PLAIN_REG(pmu->fixed_ctrl,
+				 fixed | (model->pebs ? (fixed & FIXED_ADAPTIVE) << 32 : 0));
 	case REG_GLOBAL_CTRL:
 		return PLAIN_REG(pmu->global_ctrl, counters);
 	case REG_STATUS:
@@ -134,8 +144,12 @@ static struct pmu_reg control_reg(CPUX86State *env, uint32_t msr)
 	case REG_IN_USE:
 		return REG(READ_ONLY, .read = read_in_use);
 	case REG_PEBS_ENABLE:
-		/* Linux reads it by the model's number.  No counter can have PEBS. */
-		return REG(FIXED_VALUE);
+		/* Linux reads it by the model's number, also where no counter can have PEBS. */
+		return PLAIN_REG(pmu->pebs.enable, model->pebs ? counters & ~GLOBAL_METRICS : 0);
+	case REG_PEBS_DATA_CFG:
+		return model->pebs ? PLAIN_REG(pmu->pebs.config, PEBS_CONFIG_BITS) : NO_REG;
+	case REG_DS_AREA:
+		return model->pebs ? PLAIN_REG(pmu->pebs.area, UINT64_MAX) : NO_REG;
 	default:
 		return NO_REG;
 	}

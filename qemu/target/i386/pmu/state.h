@@ -39,6 +39,7 @@ struct pmu_model {
 	unsigned int nr_general, nr_fixed;
 	bool metrics;		/* it has IA32_PERF_METRICS */
 	bool xsaves;		/* it has XSAVES, which can save the LBR */
+	bool pebs;
 	bool hybrid;		/* other CPUs have another kind of core */
 };
 
@@ -59,6 +60,13 @@ struct pmu_counter {
 	unsigned int weight;	/* what each of them adds */
 	bool in_ring[2];	/* indexed by "outside ring 0" */
 	bool interrupts;
+	bool adaptive;		/* its PEBS records have the groups of pmu_pebs::config */
+};
+
+struct pmu_pebs {
+	uint64_t enable, config, area;	/* IA32_PEBS_ENABLE, MSR_PEBS_DATA_CFG, IA32_DS_AREA */
+	uint64_t due;		/* the counters that are owed a record */
+	uint64_t ip;		/* the instruction at which they overflowed */
 };
 
 struct pmu_lbr {
@@ -95,6 +103,7 @@ struct x86_pmu {
 	bool user;		/* @tally was run up outside ring 0 */
 	uint64_t clock;		/* cycles that have left @tally */
 	uint64_t branch_from;	/* address of the branch being executed */
+	uint64_t last_insn;	/* and of the block's last instruction */
 
 	struct pmu_counter counters[PMU_NR_COUNTERS];	/* general, then fixed */
 	unsigned int events;	/* all that any counter selects */
@@ -106,6 +115,7 @@ struct x86_pmu {
 	uint64_t metrics[PMU_NR_METRICS];	/* in 255ths of a slot */
 	uint32_t skid;		/* instructions until a PMI arrives; 0 if none is to */
 	uint64_t nr_pmis;
+	struct pmu_pebs pebs;
 	struct pmu_lbr lbr;
 	struct pmu_cache cache;
 	struct pmu_predictor predictor;

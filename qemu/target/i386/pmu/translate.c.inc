@@ -46,6 +46,12 @@ static void gen_pmu_block_start(DisasContext *s)
 	gen_helper_pmu_due(cpu_env, ahead);
 	gen_set_label(fits);
 
+	/* Only there can a counter overflow. */
+	tcg_gen_mov_i64(ahead, tcg_constant_i64(0));
+	s->pmu.last_op = tcg_last_op();
+	tcg_gen_add_i64(ahead, ahead, cpu_eip);
+	tcg_gen_st_i64(ahead, cpu_env, PMU_OFFSET(last_insn));
+
 	tcg_temp_free_i64(due);
 	tcg_temp_free_i64(ahead);
 }
@@ -54,9 +60,11 @@ static void gen_pmu_block_start(DisasContext *s)
 static void gen_pmu_block_end(DisasContext *s)
 {
 	s->pmu.open = false;
-	if (s->pmu.ahead_op)
-		tcg_set_insn_param(s->pmu.ahead_op, 1,
-				   tcgv_i64_arg(tcg_constant_i64(s->pmu.ahead)));
+	if (!s->pmu.ahead_op)
+		return;
+
+	tcg_set_insn_param(s->pmu.ahead_op, 1, tcgv_i64_arg(tcg_constant_i64(s->pmu.ahead)));
+	tcg_set_insn_param(s->pmu.last_op, 1, tcgv_i64_arg(tcg_constant_i64(s->pmu.last)));
 }
 
 static void gen_pmu_insn_start(DisasContext *s)
@@ -214,6 +222,7 @@ static void gen_pmu_insn_end(DisasContext *s, CPUX86State *env)
 	s->pmu.open = false;
 	s->pmu.compare = (s->flags & HF_PMU_MASK) && pmu_is_compare(s, env) ? cur_insn_len(s) : 0;
 
+	s->pmu.last = s->base.pc_next - s->base.pc_first;
 	s->pmu.ahead = s->pmu.cost;
 	s->pmu.cost += PMU_COST(1, s->pmu.cycles);
 	/* Too much only makes the block run in single steps sooner. */

@@ -18,7 +18,8 @@ struct pmu_disas {
 	/* The block. */
 	uint64_t cost;		/* of the instructions so far */
 	uint64_t ahead;		/* of all of them but the last */
-	TCGOp *ahead_op;	/* the move that is to load @ahead */
+	uint64_t last;		/* the offset of the last */
+	TCGOp *ahead_op, *last_op;	/* the moves that are to load those two */
 };
 
 /* Returns @address, having shown it to the cache if that is in use. */
