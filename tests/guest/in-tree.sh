@@ -35,7 +35,9 @@ selftests_under_virtme_ng() {
 
 	same "$(grep -ac '^ok [0-9]* selftests: bpf_pmu: ' ../selftests.log)" \
 		"$(find tools/testing/selftests/bpf_pmu -name '*_test.c' | wc -l)"
-	lacks "$(<../selftests.log)" '^(# )?not ok|# SKIP'
+	# qemu-pmu is a Skylake without PEBS.
+	lacks "$(grep -av -e 'topdown_test #' -e 'gate_pebs_test #' -e "SKIP needs Intel's" \
+		../selftests.log)" '^(# )?not ok|# SKIP'
 }
 
 pages() {

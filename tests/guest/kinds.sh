@@ -10,15 +10,22 @@
 # shellcheck source=../lib/gate.sh
 . "$TOP/tests/lib/gate.sh"
 
+KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
 build_module release
+
+# These also have topdown.
+has_pebs() {
+	[[ $PMU =~ spr|hybrid ]]
+}
 
 # run_selftests NAME KERNEL COMMAND...
 run_selftests() {
 	local tests=("${@:3}")
 
 	# A test keeps to the kind of core of its first CPU.  Only the big ones have topdown.
+	[[ $2 != release ]] || ! has_pebs || tests+=(gate_pebs_test)
 	[ "$PMU" != hybrid ] || tests+=("${tests[@]/#/taskset -c 1,3 }")
-	[[ $2 != release || ! $PMU =~ spr|hybrid ]] || tests+=(topdown_test)
+	[[ $2 != release ]] || ! has_pebs || tests+=(topdown_test)
 	# AMD's return thunk takes more branches than the tests allow.
 	[ "$PMU" != amd ] || local -x APPEND=mitigations=off
 
@@ -27,22 +34,18 @@ run_selftests() {
 
 # Those in which the PMU matters.  The suite "selftests" has the rest, on the default PMU.
 selftests() {
-	local counters branches=(snapshot_test "hold_test -t nmi_in_a_hold_is_refused $(
+	local tests=(snapshot_test snapshot_recorder_test "hold_test -t nmi_in_a_hold_is_refused $(
 		printf -- '-r probe.%s ' {fentry,fexit,kprobe,kretprobe}.loses_nothing_to_its_program \
 			{fexit,kprobe}.coexists_with_branch_sampling)")
 
-	counters=("read_test -V software -V clock" {short,batch,driver}_test
-		"gate_test -T distant_regions_get_their_share"
-		"park_test -T close_regions_get_their_share -T distant_regions_get_their_share")
 	# AMD has no call-stack mode.
-	[ "$PMU" != amd ] || branches[0]+=" -T call_stack"
+	[ "$PMU" != amd ] || tests[0]+=" -T call_stack"
 
-	if [ -n "${SKID:-}" ]; then
-		run_selftests "$1" release "${counters[@]}" "${branches[@]}"
-	else
-		run_selftests "$1" release "${counters[@]}"
-		run_selftests "$1" debug "${branches[@]}"
-	fi
+	run_selftests "$1" release "${tests[@]}" "read_test -V software -V clock" \
+		{short,batch,driver}_test "gate_test -T distant_regions_get_their_share" \
+		"park_test -T close_regions_get_their_share -T distant_regions_get_their_share"
+	# For lockdep's view of each driver's hooks.
+	[ -n "${SKID:-}" ] || run_selftests "$1" debug "${tests[@]}"
 }
 
 # save NAME COMMAND...: in the guest.  "ran NAME" then says whether it has succeeded.
@@ -186,7 +189,6 @@ tools() {
 no_dearer_than_stock() {
 	local kernel cpu unit name ours stock
 
-	KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
 	for kernel in stock release; do
 		KERNEL=$kernel APPEND=mitigations=off guest 'for cpu in 0 1; do
 			taskset -c $cpu pmu_bench --emulated calls | sed "s/^/$cpu /"; done' >"$1.$kernel"

@@ -25,6 +25,7 @@ declare -A not_run=(
 	[pmu/tests-1]='it needs a whole kernel tree; the suite "in-tree" runs it'
 	[pmu/reading-a-counter-1]='prototypes, which are compared with the UAPI header'
 	[pmu/branch-snapshots-2]='a prototype, likewise'
+	[branch_at_probe/for-programs-that-do-not-pass-the-flag-1]='hold_test and the suite "costs" set it'
 	['building/*']='it builds or installs; the suites "guest", "install" and "tree" do the same'
 	['testing/*']='it runs suites, or is what the suite "in-tree" runs'
 )

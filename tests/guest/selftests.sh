@@ -10,7 +10,7 @@ variants=(kprobe_session{,_return} fsession{,_multi}{,_return} f{entry,exit}_mul
 all_on_the_debug_kernel() (
 	use_kernel debug
 	cd "$PROGRAMS/selftests"
-	mapfile -t programs < <(printf '%s\n' *_test | grep -vx topdown_test)
+	mapfile -t programs < <(printf '%s\n' *_test | grep -vx -e topdown_test -e gate_pebs_test)
 	cd "$TOP"
 	full || programs=("${programs[@]/#hold_test/hold_test ${variants[*]/#/-V }}"
 		"hold_test -t loses_nothing_to_its_program")

@@ -8,5 +8,6 @@
 
 #include "branch_at_probe/top-1"
 #include "branch_at_probe/on-a-kernel-without-the-flag-1"
+#include "branch_at_probe/which-probes-hold-1"
 
 char LICENSE[] SEC("license") = "GPL";
