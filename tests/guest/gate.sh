@@ -141,11 +141,15 @@ test_a_task_that_preempts_a_probe_loses_no_region() {
 	none_is_lost calls
 }
 
-# The samples take a small part of the buffer.
-test_a_precise_event_does_not_wake_perf_for_each_sample() {
-	guest "$(record precise "-e instructions:uP -c 20000 $DRAW -- ./regions family")"
+# On a CPU with PEBS, whose interrupt is late.  The samples take a small part of the buffer.
+test_precise_events() {
+	PMU=spr SKID=500 guest "$(record precise "-e instructions:upp -c 20000 $DRAW -- ./regions family")
+		$(record default "--gate vfs_write -- ./regions writes") cp /proc/kallsyms ."
+
 	outcome precise 400 0 3 0
-	has "$(<precise.err)" 'Woken up [1-5] times'
+	has "$(cat {precise,default}.err | tr -d '\n')" 'Woken up [1-5] times.*Woken up [1-5] times'
+	has "$(functions default --kallsyms kallsyms)" '^vfs_write$'
+	lacks "$(functions default --kallsyms kallsyms)" '^(ksys_write|do_syscall_64|entry_SYSCALL.*)$'
 }
 
 test_perfs_own_test() {

@@ -10,7 +10,7 @@
 # shellcheck source=../lib/gate.sh
 . "$TOP/tests/lib/gate.sh"
 
-KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
+#KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
 build_module release
 
 # These also have topdown.
@@ -206,14 +206,20 @@ no_dearer_than_stock() {
 		wc -l)" 2
 }
 
-# In the guest.  The kinds of core have different codes for far branches.
-use_both_kinds_of_core() {
-	local online=/sys/devices/system/cpu/cpu3/online
+# Forty calls go from a big core to a small one, or back.  The kinds have different codes for far
+# branches, of which a call has 100 before it moves and 300 in all.
+a_call_that_moves_between_kinds_of_core() {
+	local big=cpu_core/event=0xc4,umask=0x40,name=big/ small=cpu_atom/event=0xc4,umask=0xbf,name=small/
 
-	save wander bpfpmu func --json -o wander.json -e instructions,migrations subject_wander -- \
-		taskset 1 bash -c 'scenario wander 40'
+	PMU=hybrid with_module "bpfpmu func --json -o wander.json -e instructions,$big,$small \
+		subject_wander -- taskset 1 bash -c 'scenario wander 40'"
+	cat wander.json
+	holds wander.json '.[0] | .calls == 40 and (n("big") | near(6000; 100)) and
+		(n("small") | near(6000; 100))'
 }
 
+[[ ! hybrid/moves =~ ${TESTS:-} ]] ||
+	check "hybrid/moves: a call between kinds of core" a_call_that_moves_between_kinds_of_core
 for kind in "${PMU_KINDS[@]}"; do
 	[[ ! $kind/costs =~ ${TESTS:-} ]] ||
 		PMU=$kind check "$kind/costs: no dearer than stock" no_dearer_than_stock "$kind"

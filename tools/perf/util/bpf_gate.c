@@ -129,10 +129,19 @@ static int check_event(struct evsel *evsel, int nr_rows)
 	}
 
 	/*
+	 * A precise sample is older than its interrupt, which is what the gate judges.  So it
+	 * can be of the code before a region.  Have one only for a user who names a level.
+	 */
+	if (evsel->precise_max) {
+		evsel->precise_max = false;
+		attr->precise_ip = 0;
+	}
+
+	/*
 	 * Any such limit keeps PEBS from piling up samples behind the gate's back.  The kernel
 	 * takes it for an int, and a negative one would wake perf at every sample.
 	 */
-	if ((attr->precise_ip || evsel->precise_max) && !attr->wakeup_events)
+	if (attr->precise_ip && !attr->wakeup_events)
 		attr->wakeup_events = INT_MAX;
 	return 0;
 }

@@ -55,7 +55,11 @@ static void record(struct scratch *scratch, long error)
 	failure->nr_branches = 0;
 	for (int i = 0; i < MAX_BRANCHES && scratch->entries[i].from; i++) {
 		const struct perf_branch_entry *entry = &scratch->entries[i];
-		__u64 at = failure->nr_branches;
+		__u64 at;
+
+		/* Were the number kept in a register, the verifier would try each value. */
+		barrier();
+		at = failure->nr_branches;
 
 		/* AMD also records the guesses that it took back. */
 		if (entry->spec == PERF_BR_SPEC_WRONG_PATH || at >= MAX_BRANCHES)

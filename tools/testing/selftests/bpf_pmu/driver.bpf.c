@@ -60,8 +60,8 @@ int in_clock_add(void *ctx)
 }
 
 /* Among other times, while Intel's driver folds and clears the slots counter. */
-SEC("?raw_tp/read_pmc")
-int in_read_pmc(void *ctx)
+SEC("?raw_tp/rdpmc")
+int in_rdpmc(void *ctx)
 {
 	return glimpse();
 }

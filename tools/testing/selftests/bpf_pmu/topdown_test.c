@@ -32,7 +32,7 @@ FIXTURE(topdown) {
 FIXTURE_SETUP(topdown)
 {
 	move_to_cpu(nth_cpu(0));
-	skel = LOAD(driver, "in_read_pmc");
+	skel = LOAD(driver, "in_rdpmc");
 	self->slots = open_own(SLOTS(.disabled = 1));
 	store(skel->maps.events, 0, self->slots);
 	self->metric = open_event(RETIRING, 0, -1, self->slots);
@@ -82,7 +82,7 @@ TEST_F(topdown, read_inside_a_read)
 	int cycles = open_event(CYCLES(), 0, -1, self->slots);
 	__u64 undisturbed = width(self->slots, cycles);
 
-	attach(skel->progs.in_read_pmc);
+	attach(skel->progs.in_rdpmc);
 	EXPECT_LE(width(self->slots, cycles), undisturbed + 2);
 	EXPECT_GE(skel->data->seen.good + skel->data->seen.busy, 500ULL);
 }
