@@ -10,7 +10,7 @@
 # shellcheck source=../lib/gate.sh
 . "$TOP/tests/lib/gate.sh"
 
-#KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
+KERNEL=stock "$TOP/scripts/build/kernel.sh" >/dev/null
 build_module release
 
 # These also have topdown.
@@ -100,7 +100,7 @@ the_samples_count() {
 	for cpu in 0 1; do
 		has "$(<func_cost$cpu.out)" '^vfs_write: 1000 calls'
 		has "$(<func_cost$cpu.out)" '^instructions +[0-9.]+ +[1-9][0-9]{2} '
-		has "$(<why_errno$cpu.out)" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+'
+		has "$(<why_errno$cpu.out)" '^  perf_copy_attr\+0x[0-9a-f]+ +-> (__do_sys_perf_event_open|srso_)'
 		has "$(<write_profile$cpu.out)" '^1000 samples inside write\(2\)'
 		has "$(<write_profile$cpu.out)" '%  (rep_movs_alternative|generic_perform_write|shmem_.*)$'
 		lacks "$(<write_profile$cpu.out)" '%  (\[unknown\]|shmem_file_read_iter)$'
@@ -123,11 +123,13 @@ func_is_exact_in_user_space() {
 }
 
 func_is_exact_in_the_kernel() {
-	local leaf six outer cpu
+	local leaf six outer cpu thunks=0
 
 	ran kernel{0,1}
-	leaf=$(length subject_leaf ../subject.ko) six=$(length subject_six ../subject.ko)
-	outer=$(length subject_outer ../subject.ko)
+	leaf=$(length subject_leaf) six=$(length subject_six)
+	# AMD's return thunk has three instructions, for each of three callees.
+	[ "$PMU" != amd ] || thunks=9
+	outer=$(($(length subject_outer) + thunks))
 	for cpu in 0 1; do
 		holds kernel$cpu.json "map([.function, .calls, .events.instructions.min]) | sort ==
 			[[\"subject_leaf\", 40, $leaf], [\"subject_outer\", 20, $outer + 2 * $leaf + $six],
@@ -140,13 +142,17 @@ why_names_each_line() {
 	ran why
 	holds why.json 'map(.count) | add == 24'
 	three_exits why.json
-	decided why.json ERANGE 'if (value == 4) { /* exit 4 */'
+	# The thunks leave too few of AMD's 16 entries for the whole of this path.
+	holds why.json 'any(.errno == "ERANGE" and .decided.source == "if (value == 4) { /* exit 4 */")'
 }
 
 stat_counts_each_cpu() {
 	ran stat
 	holds stat.json 'all(.[].events[]; .incomplete == [] and .percent_counted == 100)'
-	cat stat.json bperf.csv
+	# perf itself can start on any CPU.
+	holds stat.json 'map(n("instructions:u")) | .[0] > 2e7 and .[1] > 4e7'
+	cat bperf.csv
+	awk -F, '/instructions/ { sum += $1 } END { exit !(sum > 6e7 && sum < 6.2e7) }' bperf.csv
 }
 
 the_gate_keeps_its_region() {
@@ -176,7 +182,7 @@ tools() {
 	local part
 
 	mkdir "$1"
-	cp subject regions "$1"
+	cp subject regions release/subject.ko "$1"
 	check "$1/tools: the guest runs them" boot "$1"
 	cd "$1"
 	for part in the_samples_count check_finds_all func_is_exact_in_{user_space,the_kernel} \
@@ -206,16 +212,14 @@ no_dearer_than_stock() {
 		wc -l)" 2
 }
 
-# Forty calls go from a big core to a small one, or back.  The kinds have different codes for far
-# branches, of which a call has 100 before it moves and 300 in all.
+# Forty calls go from a big core to a small one, or back.  One kind's event has no whole call.
 a_call_that_moves_between_kinds_of_core() {
-	local big=cpu_core/event=0xc4,umask=0x40,name=big/ small=cpu_atom/event=0xc4,umask=0xbf,name=small/
-
-	PMU=hybrid with_module "bpfpmu func --json -o wander.json -e instructions,$big,$small \
-		subject_wander -- taskset 1 bash -c 'scenario wander 40'"
-	cat wander.json
-	holds wander.json '.[0] | .calls == 40 and (n("big") | near(6000; 100)) and
-		(n("small") | near(6000; 100))'
+	PMU=hybrid with_module "bpfpmu func --json -o wander.json \
+		-e instructions,branches,cpu_core/instructions,name=big/ subject_wander -- \
+		taskset 1 bash -c 'scenario wander 40'"
+	holds wander.json '.[0] | .calls == 40 and n("big") == null and
+		(.events.instructions | .percent_counted == 100 and (.min | near(610000; 10000))) and
+		(.events.branches.min | near(302000; 2000))'
 }
 
 [[ ! hybrid/moves =~ ${TESTS:-} ]] ||

@@ -34,6 +34,12 @@ slow_test_amd_has_only_the_branches_that_were_taken() {
 	holds amd.json 'map(select(.whole)) | length == 4 and (map(.count) | add) > 8'
 }
 
+# The last branch that could be read is kfree()'s, which decides nothing.
+test_a_module_without_its_file_has_no_verdict() {
+	with_module "cd /run; bpfpmu why --json -o $WORK/bare.json subject_check -- $EXITS"
+	holds bare.json '(map(.count) | add == 12) and all(.decided == null)'
+}
+
 # Both while the other event is open, and after.
 inside_another_recorder() {
 	bpfpmu why --json -o beside.json __x64_sys_dup3 -- taskset 1 sh -c '

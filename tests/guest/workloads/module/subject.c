@@ -8,8 +8,6 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include <asm/sync_core.h>
-
 /* Each stays a function of its own, with its arguments as declared. */
 #define __subject	__attribute__((__noipa__))
 
@@ -97,21 +95,18 @@ static __subject void subject_sleep(void)
 	nops(10);
 }
 
-static __always_inline void far_branches(int count)
+/* Two instructions a round. */
+static __always_inline void rounds(long count)
 {
-	while (count--)
-		iret_to_self();
+	asm volatile("1: dec %0; jnz 1b" : "+r" (count));
 }
 
-/*
- * It goes from CPU 0 to CPU 1, or back.  The scheduler's instructions vary, but it takes no far
- * branch.  So without an interrupt, a call has exactly 300 of those.
- */
+/* 200,000 instructions on CPU 0 and 400,000 on CPU 1, or the reverse, and the scheduler's. */
 static __subject void subject_wander(void)
 {
-	far_branches(100);
+	rounds(100000);
 	set_cpus_allowed_ptr(current, cpumask_of(!raw_smp_processor_id()));
-	far_branches(200);
+	rounds(200000);
 }
 
 /* The tests find each line that decides by its comment. */

@@ -78,8 +78,13 @@ static void trace_path(const struct path *path)
 
 		if (i)
 			add_run(branch[-1].to, branch->from, level);
-		if (!branch->from || !add_step(branch->from, true, level))
+		if (!branch->from)
 			continue;
+		/* The result cannot be followed back through code that cannot be read. */
+		if (!add_step(branch->from, true, level)) {
+			nr_steps = 0;
+			continue;
+		}
 
 		/* In a module's file, a tail call looks like a return. */
 		info = &steps[nr_steps - 1].info;
