@@ -2,8 +2,8 @@
 #
 # make [O=DIRECTORY] [CLANG=clang-19] [all|doc|install|clean]
 #
-# Needs libelf, libdw, libiberty, libzstd and zlib, and Python 3 to read perf's tables of
-# events.  The manual pages need rst2man.
+# Needs libelf, libdw, libiberty, Jansson, libzstd and zlib, and Python 3 to read perf's
+# tables of events.  The manual pages need rst2man.
 
 # tools/bpf/Makefile sets subdir and prefix.
 OUTPUT := $(abspath $(if $(value O),$(value O)/$(subdir),build))
@@ -13,7 +13,7 @@ RST2MAN ?= rst2man
 
 all: $(OUTPUT)/bpfpmu
 
-SOURCES := $(wildcard *.c $(addsuffix /*.c,lib cli check func stat why))
+SOURCES := $(wildcard *.c $(addsuffix /*.c,lib cli check diff func stat tree why))
 include ../Makefile.skel
 
 LIBS := $(BPF_TOOLS)/perf/libperf.a $(BPF_TOOLS)/api/libapi.a
@@ -34,7 +34,7 @@ SKEL_CFLAGS := -iquote . -isystem $(SKEL_TOOLS)/include $(SKEL_CFLAGS) \
 	       -idirafter $(X86)/include
 
 $(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
-	$(CC) $(LDFLAGS) $^ -ldw -liberty -lzstd -pthread $(SKEL_LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $^ -ldw -liberty -ljansson -lzstd -lm -pthread $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)

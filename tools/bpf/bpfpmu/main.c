@@ -11,8 +11,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "lib/near.h"
-
-#define VERSION	"0.2"
+#include "lib/origin.h"
 
 static const struct {
 	const char *name;
@@ -20,6 +19,8 @@ static const struct {
 	const char *summary;
 } commands[] = {
 	{ "func", func_main, "what a function costs: calls, cycles, instructions, misses" },
+	{ "tree", tree_main, "where inside a function the cost goes: the tree of its callees" },
+	{ "diff", diff_main, "what has changed between two results of func, tree or stat" },
 	{ "why", why_main, "why a kernel function fails: the branches, and the deciding line" },
 	{ "stat", stat_main, "counts and IPC of tasks, CPUs or cgroups, on shared counters" },
 	{ "check", check_main, "what this kernel, CPU and user can do" },
@@ -63,7 +64,7 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "-V") || !strcmp(argv[1], "--version") ||
 	    !strcmp(argv[1], "version")) {
-		printf("bpfpmu " VERSION "\nusing libbpf %s and elfutils %s\n",
+		printf("bpfpmu " BPFPMU_VERSION "\nusing libbpf %s and elfutils %s\n",
 		       libbpf_version_string(), dwfl_version(NULL));
 		return 0;
 	}

@@ -11,14 +11,24 @@
 /* Bucket n counts the calls whose count has n significant bits. */
 #define HIST_BUCKETS	48
 
-/* After the targets' rows come those of calibration's function, and of its caller. */
+/*
+ * A probe knows its function by a row, and a call is added to a tally.  "func" has a tally for
+ * each row, and "tree" for each node.  After the others of either come those of calibration's
+ * function, and of its caller.
+ */
 #define EXTRA_ROWS	2
+
+/* The sites in the kernel fall into classes that cost the same.  The last is calibration's. */
+#define NR_COST_CLASSES	43
 
 /* The section .rodata.func. */
 struct func_settings {
 	__u32 nr_events;
 	__u32 nr_rows;
-	__u32 nr_sites;		/* in the kernel */
+	__u32 nr_tallies;
+	__u8 bucket_bits;	/* a half of the map "buckets" has two to this power */
+	__u8 tree;		/* whatever a measured call calls is measured too */
+	__u8 no_interrupts;
 	__u8 nr_kinds;		/* of core, each with costs of its own; at least 1 */
 	__u8 raw;
 	__u8 hist;
@@ -39,8 +49,8 @@ struct func_settings {
 union cookie {
 	__u64 word;
 	struct {
-		__u32 site;
-		__u16 row;
+		__u32 row;
+		__u16 cost_class;
 		__u16 part;	/* as in struct site */
 	};
 };
@@ -60,9 +70,14 @@ struct site_cost {
 		/* By whether it is, and by whether a reschedule is pending. */
 		__s64 events[2][2][MAX_EVENTS];
 	} at[NR_ENDS];
+	/*
+	 * A rethook handles the returns of a function and of its tail call in one go.  That costs
+	 * the second @tail_search more, and the two together @tail_saving less.
+	 */
+	__s64 tail_search[MAX_EVENTS], tail_saving[MAX_EVENTS];
 };
 
-/* What a hit of a uprobe adds, outside the program's two reads. */
+/* What a hit of a uprobe adds outside the program's two reads, or an interrupt outside its own. */
 struct hit_cost {
 	__s64 events[MAX_EVENTS];
 };
@@ -72,6 +87,8 @@ struct known_run {
 	__u64 address;
 	__u8 code[64];		/* what read_code found there */
 	__u32 signal;		/* for the entry program to send, or 0 */
+	__u32 hooks_return;	/* for known_hook */
+	__u64 spun[MAX_EVENTS], interrupts;	/* in the last run of spin */
 	struct probe_context {
 		__u32 preempt_count, rcu_nesting;
 	} contexts[NR_ENDS];	/* of the last call */
@@ -80,12 +97,17 @@ struct known_run {
 /* A call that is under way.  A map can leave off the events that are not in use. */
 struct call {
 	__u64 sp;
-	__u64 goroutine;	/* of a call in user space, or 0 */
+	union {
+		__u64 goroutine;	/* of a call in user space, or 0 */
+		__u64 preempted_at;	/* see tree.bpf.c */
+	};
 	__u32 row;
+	__u32 node;		/* in a tree: its own, or the one that it is charged to */
 	__u32 outer;		/* the depth of the last call in the same row, or 0 */
 	__u32 nested;		/* the probed calls inside it so far */
 	__u8 flags;
-	__u8 link;		/* in user space: the older calls that it shares its frame with */
+	__u8 link;		/* the older calls that it shares its frame with, by tail calls */
+	__u8 level;		/* that of @node */
 	__u8 uncounted;		/* a bit for each event that missed part of it */
 	struct call_event {
 		__u64 start;
@@ -94,27 +116,47 @@ struct call {
 	} events[MAX_EVENTS];
 };
 
+/* The section .data.sums. */
+struct sums {
+	__u32 first_tally;	/* of the half that is being filled */
+	__u64 interrupts;	/* that have been left out */
+};
+
 /*
- * A row adds up the calls at some sites.  The map "rows" has two halves, of which the programs
- * fill one while user space empties the other.  There, a cell for each event follows each row.
+ * The map "tallies" has two halves, of which the programs fill one while user space empties the
+ * other.  There, a cell for each event follows each of these.
  */
-struct row {
+struct tally {
 	__u64 entered;
 	__u64 calls;
 	__u64 lost;
 	__u64 unmeasured;	/* those of @calls that have no events */
 	__u64 nested;
+	__u64 omitted;		/* in a tree: the calls that are charged to it, for lack of a node */
 };
 
-/* Most calls change only the first three. */
 struct cell {
 	__u64 sum;
+	/* The latest calls have each cost @last.  They are in no bucket, @max or minimum yet. */
+	__u64 last, repeats;
 	__u64 max;
 	__u64 inverted_min;	/* so that zero is a fresh start */
 	__u64 children;		/* the part of @sum that is other traced calls' */
 	__u64 recursion;	/* the part that is in it twice */
 	__u64 uncounted;	/* the measured calls that the above leave out */
 	__u64 clamped;		/* those that came out at less than their callees, or than zero */
+};
+
+/*
+ * For the median, a bucket holds the calls of one cell whose counts agree in their first
+ * BUCKET_DIGITS bits, and so within 0.4%.  Its key is those bits, below the cell's number plus one.
+ */
+#define BUCKET_DIGITS		9
+#define BUCKET_CELL_SHIFT	44
+
+struct bucket {
+	__u64 key;		/* 0 if it is free */
+	__u64 calls, sum;
 };
 
 struct hist {

@@ -4,7 +4,7 @@
  *
  * The counters are per CPU.  The clock is such a counter plus an offset, which changes
  * whenever the clock must stand still: while the task is switched out, and while a probe's
- * program runs.  Outside all calls it can jump.
+ * program runs.  Outside all calls it can jump.  interrupts.bpf.h can stop the counter too.
  */
 #ifndef BPFPMU_BPF_CLOCK_BPF_H
 #define BPFPMU_BPF_CLOCK_BPF_H
@@ -40,6 +40,10 @@ struct clock {
 	__u64 longest_read;		/* in the first event, without an interrupt */
 	__u64 now[MAX_EVENTS];		/* as last read */
 	__u64 offset[MAX_EVENTS];
+	/* What this CPU's interrupts have counted, with and without the last; and its start. */
+	struct stolen {
+		__u64 total, before, at;
+	} stolen[MAX_EVENTS];
 };
 
 struct func_settings set SEC(".rodata.func");
@@ -72,12 +76,23 @@ static __always_inline void *event_map(int event)
 	}
 }
 
+/* An interrupt can come between the read and this, and so not be in @count. */
+static __always_inline __u64 stolen_by(const struct stolen *stolen, __u64 count)
+{
+	__u64 total = stolen->total;
+
+	barrier();
+	return __builtin_expect(count <= stolen->at, 0) ? stolen->before : total;
+}
+
 static __always_inline __u64 read_counter(struct clock *clock, int event)
 {
 	__s64 count = bpf_perf_event_read(event_map(event), BPF_F_CURRENT_CPU);
 
 	if (__builtin_expect(count < 0, 0))
 		clock->failed |= 1 << event;
+	if (set.no_interrupts)
+		count -= stolen_by(&clock->stolen[event], count);
 	return count;
 }
 

@@ -9,14 +9,16 @@
 #define BPFPMU_BPF_DEEP_BPF_H
 
 #include "bpf/state.bpf.h"
-
-#define NO_ROW		(~0U)
+#include "bpf/sums.bpf.h"
 
 enum call_flags {
 	CALL_IN_USER_SPACE	= 1 << 0,
 	CALL_OF_PART		= 1 << 1,	/* it began at the compiler's f.part.N */
 	CALL_SILENT		= 1 << 2,	/* it only takes its probes out of its caller */
 	CALL_FORGOTTEN		= 1 << 3,
+	/* These are silent too, and so is all that they call. */
+	CALL_OMITTED		= 1 << 4,
+	CALL_ASIDE		= 1 << 5,	/* its cost is nobody's */
 };
 
 struct deep_key {
@@ -88,6 +90,8 @@ static __always_inline void refill_call(struct state *state)
 		put_deep(&deep_rows, state, call->row, &call->outer);
 	} else {
 		call->row = NO_ROW;
+		call->node = NO_ROW;
+		call->link = 0;
 		call->flags = CALL_FORGOTTEN | CALL_SILENT;
 		call->outer = 0;
 	}

@@ -37,7 +37,7 @@ struct task_struct___func {
 	int rcu_read_lock_nesting;
 } __attribute__((preserve_access_index));
 
-/* By the kind of core, and then the number of a site. */
+/* By the kind of core, and then the class of a site. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
@@ -59,7 +59,7 @@ static __always_inline union cookie cookie_of(void *ctx, bool probed)
 {
 	if (probed)
 		return (union cookie){ .word = bpf_get_attach_cookie(ctx) };
-	return (union cookie){ .row = set.nr_rows - 1, .site = set.nr_sites - 1 };
+	return (union cookie){ .row = set.nr_rows - 1, .cost_class = NR_COST_CLASSES - 1 };
 }
 
 static __always_inline __u32 preempt_count(void)
@@ -74,15 +74,22 @@ static __always_inline __u32 rcu_nesting(void)
 	return bpf_core_field_exists(task->rcu_read_lock_nesting) ? task->rcu_read_lock_nesting : 0;
 }
 
-/* This is r1 or r3. */
-static __always_inline void take_probe_out(struct state *state, __u32 site, enum end end)
+/* This is r1 or r3.  @link is that of the call. */
+static __always_inline void take_probe_out(struct state *state, __u32 cost_class, enum end end,
+					   __u8 link)
 {
-	__u32 key = for_this_kind(site, set.nr_sites);
+	__u32 key = for_this_kind(cost_class, NR_COST_CLASSES);
 	const struct site_cost *cost = bpf_map_lookup_elem(&site_costs, &key);
 	const __s64 *overhead;
 
 	if (!cost)
 		return;
+
+	if (link) {
+		for_each_event()
+			state->clock.now[i] += end == ON_ENTRY ? -link * cost->tail_search[i] :
+					       link * cost->tail_search[i] + cost->tail_saving[i];
+	}
 
 	overhead = cost->at[end].events[0][0];
 	if (__builtin_expect(rcu_nesting() > cost->at[end].rcu_nesting, 0))
@@ -107,12 +114,6 @@ static __always_inline void report_context(enum end end)
 		known.contexts[end].preempt_count = preempt_count();
 }
 
-static __always_inline void count_lost_call(__u32 row)
-{
-	count_call(row, CALL_ENTERED);
-	count_call(row, CALL_LOST);
-}
-
 /* Before the start, only calibration's thread is in a call. */
 static __always_inline bool is_wanted(struct state *state, union cookie cookie, bool probed)
 {
@@ -120,7 +121,7 @@ static __always_inline bool is_wanted(struct state *state, union cookie cookie, 
 
 	if (!probed)
 		return adopt_task(state);
-	if (state->interest == WANTED)
+	if (state->interest == WANTED || (set.tree && state->depth && follow.started))
 		return true;
 
 	if (cookie.row == set.nr_rows - EXTRA_ROWS && state->depth) {
@@ -163,49 +164,64 @@ static __always_inline __u8 meet_caller(struct state *state, union cookie cookie
 	       CALL_SILENT : 0;
 }
 
-/* Returns false if there is no need to see the call return. */
-static __always_inline bool begin_any_call(struct state *state, union cookie cookie, __u64 sp,
-					   bool probed)
+/* Returns NULL if there is no need to see the call return. */
+static __always_inline struct call *begin_any_call(struct state *state, union cookie cookie,
+						   __u64 sp, bool probed)
 {
 	__u8 flags = cookie.part ? CALL_OF_PART : probed ? 0 : CALL_IN_USER_SPACE;
+	const struct call *caller;
+	struct call *call;
 
+	if (!state->depth && !is_root(cookie.row))
+		return NULL;
 	if (!is_wanted(state, cookie, probed)) {
 		if (!state->depth)
-			return false;
+			return NULL;
 		flags |= CALL_SILENT;
 	}
 
 	if (state->depth)
 		flags |= meet_caller(state, cookie, sp);
-	if (!(flags & CALL_SILENT))
-		count_call(cookie.row, CALL_ENTERED);
-	push_call(state, cookie.row, sp, flags);
-	return true;
+	if (!state->depth && !is_root(cookie.row))
+		return NULL;
+
+	call = push_call(state, cookie.row, sp, flags);
+	caller = call_at(state, state->depth - 1);
+	if (state->depth > 1 && caller->sp == sp)
+		call->link = caller->link + 1;
+	return call;
 }
 
 static __always_inline bool enter(struct state *state, void *ctx, __u64 sp, bool probed)
 {
+	const struct call *call;
 	union cookie cookie;
+	__u8 link = 0;
 
 	/* The most common of all has a short way. */
 	if (__builtin_expect(probed && !state->depth && state->interest == WANTED, 1)) {
 		cookie = cookie_of(ctx, probed);
+		if (!is_root(cookie.row))
+			return false;
 		state->depth = 1;
 		fill_call(state->calls, &state->clock, cookie.row, sp,
 			  (__u8)(cookie.part * CALL_OF_PART), 0);
-		count_call(cookie.row, CALL_ENTERED);
+		place_root(state, state->calls);
+		count_call(tally_of_root(cookie.row), CALL_ENTERED);
 	} else {
 		if (state->depth && !set.raw)
 			read_clock(&state->clock);
 		cookie = cookie_of(ctx, probed);
-		if (!begin_any_call(state, cookie, to_number(state, sp), probed))
+		call = begin_any_call(state, cookie, to_number(state, sp), probed);
+		if (!call)
 			return false;
+		link = call->link;
 	}
 
 	if (__builtin_expect(set.raw, 0))
 		restart_call(state);
 	else
-		take_probe_out(state, cookie.site, ON_ENTRY);
+		take_probe_out(state, cookie.cost_class, ON_ENTRY, link);
 	return true;
 }
 
@@ -272,6 +288,7 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 {
 	union cookie cookie;
 	struct call *call;
+	__u8 link;
 
 	read_clock(&state->clock);
 	sp = to_number(state, sp);
@@ -280,7 +297,7 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 	if (__builtin_expect(state->depth == 1 && is_frame_of(state->calls, sp) &&
 			     !(state->calls->flags & CALL_SILENT), 1)) {
 		note_failures(state);
-		charge_call(state->calls, state->clock.now);
+		charge_call(tally_of(state->calls), state->calls, state->clock.now);
 		state->depth = 0;
 		return;
 	}
@@ -289,21 +306,21 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 	call = top_call(state);
 	if (!is_return_of(call, cookie.row, sp)) {
 		if (call->flags & CALL_FORGOTTEN)
-			count_call(cookie.row, CALL_UNMEASURED);
+			count_call(tally_of_root(cookie.row), CALL_UNMEASURED);
 		else if (!uncover_call(state, cookie.row, sp))
 			return;
 		call = top_call(state);
 	}
 
-	if (!(call->flags & CALL_SILENT))
-		settle_call(state, call);
+	link = call->link;
+	settle_call(state, call);
 	remove_call(state, call);
 	if (!state->depth || set.raw)
 		return;
 
 	if (cookie.row == set.nr_rows - EXTRA_ROWS)
 		report_context(ON_EXIT);
-	take_probe_out(state, cookie.site, ON_EXIT);
+	take_probe_out(state, cookie.cost_class, ON_EXIT, link);
 }
 
 static __always_inline int on_exit(void *ctx, __u64 sp, bool probed)
@@ -375,6 +392,13 @@ SEC("?raw_tp")
 int around_exit(void *ctx)
 {
 	return on_exit(ctx, OUTERMOST_SP, false);
+}
+
+/* On the same function as kprobe_session, it is like the caller of a tail call. */
+SEC("?kprobe.session")
+int known_hook(void *ctx)
+{
+	return ~known.hooks_return & 1;
 }
 
 /* Never attached.  A test run of it calls bpf_fentry_test1(). */

@@ -2,7 +2,7 @@
 /*
  * The calls that are being measured in a task, the kernel's on top of user space's.
  * kernel_calls.bpf.h and user_calls.bpf.h push and pop them, and the command's program
- * defines what is done with the results.
+ * says which tally each is added to.
  *
  * Everything is inlined, as user space loads copies of a trampoline's bare instructions.
  *
@@ -13,18 +13,17 @@
 
 #include "bpf/deep.bpf.h"
 
-enum call_turn {
-	CALL_ENTERED,
-	CALL_UNMEASURED,	/* it has returned, but its events are not known */
-	CALL_LOST,
-};
+/* The command defines these.  First, can a call in @row be measured with no other around it? */
+static __always_inline bool is_root(__u32 row);
 
-/*
- * The command defines these two.  The second counts a return at @now, too.  It can move the
- * call's start back, if the call would otherwise cost less than its callees.
- */
-static __always_inline void count_call(__u32 row, enum call_turn turn);
-static __always_inline void charge_call(struct call *call, const __u64 *now);
+/* The tally of such a call, or NO_ROW. */
+static __always_inline __u32 tally_of_root(__u32 row);
+
+static __always_inline __u32 tally_of(const struct call *call);
+
+/* @call is new on top of the stack, and either alone there or not.  These can make it silent. */
+static __always_inline void place_root(struct state *state, struct call *call);
+static __always_inline void place_callee(struct state *state, struct call *call);
 
 /* Leaves in @state->scratch the depth of the last call in @row, or 0. */
 static __always_inline void find_outer_call(struct state *state, __u32 row)
@@ -47,26 +46,48 @@ static __always_inline void fill_call(struct call *call, const struct clock *clo
 	call->outer = outer;
 	call->nested = 0;
 	call->flags = flags;
+	call->link = 0;
 	call->uncounted = 0;
 	for_each_event()
 		call->events[i] = (struct call_event){ .start = clock->now[i] };
 }
 
 /* The call starts at the clock's last reading. */
-static __always_inline void push_call(struct state *state, __u32 row, __u64 sp, __u8 flags)
+static __always_inline struct call *push_call(struct state *state, __u32 row, __u64 sp, __u8 flags)
 {
+	struct call *call;
+
 	state->scratch = 0;
 	if (state->depth) {
 		/* The reads so far were for the calls that began before this one. */
 		note_failures(state);
-		find_outer_call(state, row);
+		/* No node of a tree is inside itself. */
+		if (!set.tree)
+			find_outer_call(state, row);
 		barrier();
 		if (state->depth >= NEAR_CALLS)
 			spill_call(state);
 	}
 
 	state->depth++;
-	fill_call(top_call(state), &state->clock, row, sp, flags, state->scratch);
+	call = top_call(state);
+	fill_call(call, &state->clock, row, sp, flags, state->scratch);
+	if (state->depth == 1)
+		place_root(state, call);
+	else
+		place_callee(state, call);
+
+	barrier();
+	if (!(call->flags & CALL_SILENT))
+		count_call(tally_of(call), CALL_ENTERED);
+	return call;
+}
+
+/* Of a call that is not on the stack. */
+static __always_inline void count_lost_call(__u32 row)
+{
+	count_call(tally_of_root(row), CALL_ENTERED);
+	count_call(tally_of_root(row), CALL_LOST);
 }
 
 /* With --raw no clock is set back, so a call starts as late as it can. */
@@ -112,8 +133,15 @@ static __always_inline void remove_call(struct state *state, const struct call *
 /* The top call has ended at the clock's last reading. */
 static __always_inline void settle_call(struct state *state, struct call *call)
 {
+	if (call->flags & CALL_ASIDE) {
+		for_each_event()
+			state->clock.now[i] = call->events[i].start;
+	}
+	if (call->flags & CALL_SILENT)
+		return;
+
 	note_failures(state);
-	charge_call(call, state->clock.now);
+	charge_call(tally_of(call), call, state->clock.now);
 
 	if (state->depth == 1)
 		return;
@@ -130,7 +158,7 @@ static __always_inline void drop_call(struct state *state)
 
 	/* The end of a call in user space is seen without this stack. */
 	if (!(call->flags & (CALL_IN_USER_SPACE | CALL_SILENT)))
-		count_call(call->row, CALL_LOST);
+		count_call(tally_of(call), CALL_LOST);
 	remove_call(state, call);
 }
 

@@ -32,6 +32,13 @@ struct state {
 	__u64 task;
 	__u64 scratch;
 	struct clock clock;
+	struct interrupt {
+		__u32 nesting;		/* from the first that has hit a call */
+		__u32 was_busy;
+		__u32 seen;		/* one has begun, and none has ended since */
+		__u64 count;
+		__u64 start[MAX_EVENTS];
+	} interrupt;
 	struct call calls[NEAR_CALLS];	/* a ring */
 };
 

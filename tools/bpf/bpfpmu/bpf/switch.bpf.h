@@ -68,7 +68,10 @@ int on_switch(__u64 *ctx)
 	if (!state)
 		return 0;
 
-	busy = state->busy;
+	/* The end of an interrupt is not seen if it is by irq_exit(). */
+	busy = set.no_interrupts && state->interrupt.nesting ? state->interrupt.was_busy :
+							       state->busy;
+	state->interrupt.nesting = 0;
 	state->busy = 1;
 	state->interest = NO_INTEREST;
 	barrier();

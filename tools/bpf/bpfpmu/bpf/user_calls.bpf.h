@@ -49,7 +49,8 @@ __noinline int drop_top_call(void)
 	return 0;
 }
 
-static __always_inline void begin_user_call(struct state *state, const struct probe_event *event)
+/* Returns whether it is to be followed. */
+static __always_inline bool begin_user_call(struct state *state, const struct probe_event *event)
 {
 	struct call *call;
 
@@ -57,15 +58,17 @@ static __always_inline void begin_user_call(struct state *state, const struct pr
 	for (int i = 0; i < NEAR_CALLS && state->depth && is_left(top_call(state), event); i++)
 		drop_top_call();
 
-	count_call(event->row, CALL_ENTERED);
-	push_call(state, event->row, event->frame.position, CALL_IN_USER_SPACE);
-	call = top_call(state);
+	if (!state->depth && !is_root(event->row))
+		return false;
+
+	call = push_call(state, event->row, event->frame.position, CALL_IN_USER_SPACE);
 	call->goroutine = event->frame.goroutine;
 	call->link = event->link;
 	if (set.raw)
 		restart_call(state);
 	for_each_event()
 		call->events[i].start -= event->skipped * (set.user_instructions >> i & 1);
+	return true;
 }
 
 /* Bring the call to the top.  Returns false if it is not on the stack. */
@@ -97,8 +100,9 @@ static __always_inline void end_user_call(struct state *state, const struct prob
 			call->events[i].start -= (event->turn == PROBE_RETURNING) *
 						 (by_return >> i & 1);
 		settle_call(state, call);
-	} else {
-		count_call(event->row, event->turn == PROBE_LOST ? CALL_LOST : CALL_UNMEASURED);
+	} else if (!call || !(call->flags & CALL_SILENT)) {
+		count_call(call ? tally_of(call) : tally_of_root(event->row),
+			   event->turn == PROBE_LOST ? CALL_LOST : CALL_UNMEASURED);
 	}
 	if (call)
 		remove_call(state, call);
@@ -111,13 +115,12 @@ __noinline int probe_on_call(const struct probe_event *event)
 	if (!event || !state)
 		return false;
 
-	if (event->turn != PROBE_BEGAN)
+	if (event->turn != PROBE_BEGAN) {
 		end_user_call(state, event);
-	else if (!follow.started || on_wanted_cpu())
-		begin_user_call(state, event);
-	else
-		return false;
-	return true;
+		return true;
+	}
+	return (!follow.started || (set.tree && state->depth) || on_wanted_cpu()) &&
+	       begin_user_call(state, event);
 }
 
 static __always_inline void follow_hit(struct state *state, void *ctx)
@@ -135,10 +138,8 @@ static __always_inline void follow_hit(struct state *state, void *ctx)
 	if (!probe_read_hit(&hit, ctx))
 		return;
 	if (no_memory) {
-		if (hit.site->roles & PROBE_ENTRY) {
-			count_call(hit.site->row, CALL_ENTERED);
-			count_call(hit.site->row, CALL_LOST);
-		}
+		if (hit.site->roles & PROBE_ENTRY)
+			count_lost_call(hit.site->row);
 		return;
 	}
 

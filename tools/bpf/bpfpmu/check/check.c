@@ -17,6 +17,7 @@
 #include "lib/files.h"
 #include "lib/ftrace.h"
 #include "lib/lookup.h"
+#include "lib/origin.h"
 #include "lib/programs.h"
 #include "lib/source.h"
 
@@ -46,6 +47,7 @@ static bool report(const char *name, bool required, const char *why, const char 
 		json_value("required", required ? "true" : "false");
 		json_text("why", why);
 		json_text("remedy", why ? remedy : NULL);
+		json_origin();
 		json_close('}');
 		return !why;
 	}

@@ -4,8 +4,10 @@
 #define BPFPMU_CLI_COMMANDS_H
 
 int check_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
 int func_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int tree_main(int argc, char **argv);
 int why_main(int argc, char **argv);
 
 #endif /* BPFPMU_CLI_COMMANDS_H */

@@ -7,6 +7,8 @@
 #include "cli/messages.h"
 #include "lib/text.h"
 
+int failure_status = EXIT_FAILURE;
+
 void print_message(const char *text)
 {
 	char *copy = format_string("%s", text), *rest = copy;
@@ -24,8 +26,8 @@ void print_message(const char *text)
 
 void die(const struct error *err)
 {
-	static const int statuses[] = {
-		[ERROR_FAILURE] = EXIT_FAILURE,
+	const int statuses[] = {
+		[ERROR_FAILURE] = failure_status,
 		[ERROR_USAGE] = EXIT_USAGE,
 		/* As a shell has them. */
 		[ERROR_CANNOT_RUN] = 126,

@@ -7,6 +7,9 @@
 
 #define EXIT_USAGE	2
 
+/* What an ERROR_FAILURE exits with, unless a command has another meaning for 1. */
+extern int failure_status;
+
 /* The library's handler of notices.  All of @text is escaped. */
 void print_message(const char *text);
 

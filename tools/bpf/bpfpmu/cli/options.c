@@ -27,6 +27,26 @@ static int parse_ms(const char *option, const char *text)
 	return value;
 }
 
+int parse_count(const char *option, const char *text, int least, int most)
+{
+	__u64 value;
+
+	if (!parse_number(text, &value) || value < (__u64)least || value > (__u64)most)
+		die_usage("%s takes a number from %d to %d, not '%s'", option, least, most, text);
+	return value;
+}
+
+double parse_percent(const char *option, const char *text)
+{
+	const char *after = text + strspn(text, "0123456789.");
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || end != after || (*end && strcmp(end + strspn(end, " "), "%")))
+		die_usage("%s takes a percentage such as 2 or 0.5%%, not '%s'", option, text);
+	return value;
+}
+
 static void add_pids(char *list)
 {
 	while (list) {
@@ -110,6 +130,17 @@ static void set_json(char *unused __maybe_unused)
 	set_format(FORMAT_JSON);
 }
 
+static void set_top(char *text)
+{
+	options.top = parse_count("--top", text, 1, INT_MAX);
+}
+
+static const struct option_spec order_options[] = {
+	{ 0, "sort", "KEY", "what the rows are in the order of", .text = &options.sort },
+	{ 0, "top", "N", "only the first N", .parse = set_top },
+	{ }
+};
+
 static const struct option_spec event_options[] = {
 	{ 'e', "event", "EVENTS", "what to count (cycles,instructions)", .parse = add_events },
 	{ }
@@ -163,6 +194,8 @@ static void add_options(struct parser *parser, const struct option_spec *spec)
 			parser->shorts = format_string("%s%c%s", parser->shorts, spec->letter,
 						       spec->value ? ":" : "");
 	}
+	if (spec)
+		add_options(parser, spec->more);
 }
 
 static __noreturn void print_help(const struct parser *parser, const char *usage)
@@ -221,6 +254,7 @@ void parse_options(int argc, char **argv, unsigned int takes, const struct optio
 
 	add_options(&parser, takes & TAKES_EVENTS ? event_options : NULL);
 	add_options(&parser, own);
+	add_options(&parser, takes & TAKES_ORDER ? order_options : NULL);
 	add_options(&parser, takes & TAKES_VMLINUX ? vmlinux_options : NULL);
 	add_options(&parser, takes & TAKES_SESSION ? session_options : NULL);
 	add_options(&parser, common_options);

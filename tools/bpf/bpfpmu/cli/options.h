@@ -15,6 +15,7 @@ struct option_spec {
 	bool *flag;
 	const char **text;
 	void (*parse)(char *value);
+	const struct option_spec *more;	/* in the empty one that ends a list: another, or NULL */
 };
 
 /* Which shared options a command takes, beyond -o, --json, -v and -h. */
@@ -22,6 +23,7 @@ enum option_set {
 	TAKES_EVENTS	= 1,	/* -e */
 	TAKES_SESSION	= 2,	/* -p, -C, -a, -I, -x, --timeout and a command */
 	TAKES_VMLINUX	= 4,
+	TAKES_ORDER	= 8,	/* --sort and --top */
 };
 
 struct options {
@@ -30,6 +32,8 @@ struct options {
 	struct scope scope;
 	const char *events;		/* every -e, joined by commas */
 	const char *vmlinux;		/* or else BPFPMU_VMLINUX, or NULL */
+	const char *sort;
+	int top;			/* or 0 for all */
 
 	enum format format;
 	const char *separator, *output;
@@ -44,6 +48,12 @@ extern struct options options;
  */
 void parse_options(int argc, char **argv, unsigned int takes, const struct option_spec *own,
 		   const char *usage);
+
+/* The value of an @option that takes a whole number. */
+int parse_count(const char *option, const char *text, int least, int most);
+
+/* The same for a percentage, which can have its sign after it. */
+double parse_percent(const char *option, const char *text);
 
 /* For an option that can be repeated. */
 void append_to_list(const char **list, const char *more);

@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loading the programs of "bpfpmu func". */
+/* Loading the programs that measure calls. */
 #ifndef BPFPMU_FUNC_LOAD_H
 #define BPFPMU_FUNC_LOAD_H
 
-#include "bpf/follow.h"
-#include "func/results.h"
-
-#include "func/func.skel.h"
+#include "func/measure.h"
 
 /*
- * For the events and the targets of @run, which gets its meter.  Exits if they do not load.
- * @set needs only what the user has chosen.
+ * Load @skeleton, which is open, for the events and the targets of @run.  That gets its meter.
+ * @set needs what the user has chosen, and the tallies.  Exits if the programs do not load.
  */
-struct func_bpf *load_func(struct measurement *run, struct func_settings set);
+void load_programs(struct measurement *run, struct bpf_object_skeleton *skeleton,
+		   struct func_settings set);
 
 #endif /* BPFPMU_FUNC_LOAD_H */

@@ -1,124 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the programs' tables, and what only user space knows, to results.  See results.h. */
-#include <stdlib.h>
-#include <sys/param.h>
-
-#include "cli/messages.h"
+/* From a tally, and what only user space knows, to a result.  See results.h. */
 #include "func/results.h"
-#include "lib/gaps.h"
 #include "lib/marks.h"
-#include "lib/programs.h"
 
-/* The kernel's counts of the probes that it has skipped, as they were last read. */
-struct skips {
-	__u64 entries, exits;
-	bool new_entries, any_exits;
-};
-
-/* What must be carried from one interval to the next, for each row. */
-static struct carried {
-	__s64 open_calls;
-	struct skips skips;
-	unsigned int methods;		/* a bit for each */
-} *carried;
-
-/* Those that are not of one row. */
-static struct skips skips_by_method[NR_METHODS];
+static bool counting[MAX_EVENTS];
 
 /* What the reports so far have had. */
 static struct {
-	bool lost_in_kernel, lost_in_user_space, unmeasured;
-	__u64 skipped;
+	bool lost_in_kernel, lost_in_user_space, unmeasured, no_median;
 	unsigned int marks;
 } seen;
 
-/* Returns how many more entries there are. */
-static __u64 update_skips(struct skips *skips, __u64 entries, __u64 exits)
+struct tables take_report(struct measurement *run, const __u32 *in_use)
 {
-	__u64 more = entries - skips->entries;
+	struct tables tables;
 
-	*skips = (struct skips){ entries, exits, more, skips->any_exits || exits != skips->exits };
-	return more;
+	or_die(take_tables(&tables, &run->meter.tables, in_use));
+	for (int i = 0; i < run->events.count; i++)
+		counting[i] = cpus_counting(&run->counters[i]);
+	return tables;
 }
 
-static __u64 update_row_skips(const struct probes *probes, int row)
+/* The kernel's functions come first. */
+static bool is_in_kernel(const struct targets *targets, const struct function *function)
 {
-	if (!(carried[row].methods & 1U << BY_TRAMPOLINE))
-		return 0;
-	return update_skips(&carried[row].skips, skipped_in_row(probes, row, false),
-			    skipped_in_row(probes, row, true));
-}
-
-static __u64 update_method_skips(const struct probes *probes)
-{
-	__u64 more = 0;
-
-	for (enum method method = BY_MULTI; method < NR_METHODS; method++)
-		more += update_skips(&skips_by_method[method],
-				     skipped_by_method(probes, method, false),
-				     skipped_by_method(probes, method, true));
-	return more;
-}
-
-void start_results(struct measurement *run)
-{
-	const struct targets *targets = &run->targets;
-
-	carried = xalloc(targets->nr_rows, sizeof(*carried));
-	for (int i = 0; i < targets->nr_sites; i++)
-		carried[targets->sites[i].row].methods |= 1U << targets->sites[i].method;
-
-	look_for_rivals(&run->rivals, targets, &run->probes, true);
-	for (int row = 0; row < targets->nr_rows; row++) {
-		update_row_skips(&run->probes, row);
-		carried[row].skips.any_exits = false;
-	}
-	update_method_skips(&run->probes);
-	for (int method = 0; method < NR_METHODS; method++)
-		skips_by_method[method].any_exits = false;
-}
-
-static bool may_lack_calls(int row)
-{
-	for (int method = 0; method < NR_METHODS; method++) {
-		if (carried[row].methods & 1U << method && skips_by_method[method].new_entries)
-			return true;
-	}
-	return false;
-}
-
-/* A session has one count for both ends, and a pair of kprobes counts no missed returns. */
-static bool may_lack_returns(const struct measurement *run, int row)
-{
-	const struct carried *carry = &carried[row];
-
-	if (carry->methods & 1U << BY_KPROBE &&
-	    (seen.skipped || !bpf_program__autoload(run->meter.programs.session)))
-		return true;
-	return carry->skips.any_exits ||
-	       (carry->methods & 1U << BY_MULTI && skips_by_method[BY_MULTI].any_exits);
-}
-
-/* Add the skipped calls to @counts.  Returns the calls that are unfinished. */
-static __u64 settle_row(const struct measurement *run, struct row *counts, int row, bool last)
-{
-	struct carried *carry = &carried[row];
-
-	carry->open_calls += counts->entered - counts->calls - counts->lost;
-	counts->lost += update_row_skips(&run->probes, row);
-	if (!last || carry->open_calls <= 0)
-		return 0;
-	if (!may_lack_returns(run, row))
-		return carry->open_calls;
-
-	/* There is no telling a missed return from one that is yet to come. */
-	counts->lost += carry->open_calls;
-	return 0;
-}
-
-static bool is_in_kernel(const struct function *function)
-{
-	return function->nr_rows && carried[*function->rows].methods;
+	return function - targets->functions < targets->nr_rows - targets->plan.nr_rows;
 }
 
 static unsigned int marks_of_rivals(const struct measurement *run, const struct function *function)
@@ -130,39 +36,16 @@ static unsigned int marks_of_rivals(const struct measurement *run, const struct 
 	return run->rivals.anywhere ? MARK_BESIDE : 0;
 }
 
-/* The calls in some rows whose probes can be out, and by how many instructions in all. */
-struct slack {
-	double calls, instructions;
-};
-
-static void add_slack(struct slack *slack, const struct measurement *run,
-		      const struct tables *tables, int row)
+void judge_result(const struct measurement *run, struct func_result *result, double slack)
 {
-	int each = run->calibration.slack ? run->calibration.slack[row] : 0;
-
-	slack->calls += each ? tables->rows[row].calls : 0;
-	slack->instructions += each * tables->rows[row].calls;
-}
-
-/* Nothing says whose callees they were, so a function may have had any of those in @all. */
-static double slack_of(const struct measurement *run, const struct tables *tables,
-		       const struct func_result *result, const struct slack *all)
-{
-	struct slack own = {};
-
-	for (int i = 0; i < result->function->nr_rows; i++)
-		add_slack(&own, run, tables, result->function->rows[i]);
-	return own.instructions +
-	       all->instructions * MIN(1, result->sum.rows->nested / MAX(all->calls, 1));
-}
-
-static void judge_events(const struct measurement *run, struct func_result *result, double slack)
-{
-	const struct accuracy *accuracy = is_in_kernel(result->function) ?
-		run->calibration.in_kernel : run->calibration.in_user_space;
+	bool of_kernel = is_in_kernel(&run->targets, result->function), partly = false;
+	const struct accuracy *accuracy = of_kernel ? run->calibration.in_kernel :
+						      run->calibration.in_user_space;
 	const struct tables *sum = &result->sum;
-	bool partly = false;
 
+	seen.lost_in_kernel |= of_kernel && sum->tallies->lost;
+	seen.lost_in_user_space |= !of_kernel && sum->tallies->lost;
+	seen.unmeasured |= sum->tallies->unmeasured;
 	for (int i = 0; i < run->events.count; i++)
 		partly |= sum->cells[i].uncounted;
 
@@ -170,91 +53,43 @@ static void judge_events(const struct measurement *run, struct func_result *resu
 		struct event_result *event = &result->events[i];
 		const struct event *kind = &run->events.events[i];
 		int slot = swap_first(i, run->first_event);
+		const struct cell *cell = &sum->cells[slot];
 		bool in_kernel = counts_ring(kind, false);
 
-		event->cell = &sum->cells[slot];
-		event->hist = sum->hists ? &sum->hists[slot] : NULL;
-		event->calls = calls_counted(sum->rows, event->cell);
-		event->spread = accuracy[slot].spread;
+		*event = (struct event_result){
+			.cell = cell, .hist = sum->hists ? &sum->hists[slot] : NULL,
+			.calls = calls_counted(sum->tallies, cell),
+			.total = cell->sum - cell->recursion, .self = cell->sum - cell->children,
+			.spread = accuracy[slot].spread, .counting = counting[i],
+		};
 		if (!event->calls)
 			continue;
 
-		event->marks = marks_of_cell(sum->rows, event->cell, &accuracy[slot], partly,
+		event->statistics = statistics_of(&sum->values[slot], event->calls);
+		event->marks = marks_of_cell(sum->tallies, cell, &accuracy[slot], partly,
 					     in_kernel && counts_instructions(kind) ? slack : 0);
 		if (in_kernel)
 			event->marks |= marks_of_rivals(run, result->function);
 		seen.marks |= event->marks;
+		seen.no_median |= !event->statistics.known;
 	}
 }
 
-struct func_result *take_results(struct measurement *run, unsigned int gaps, bool last)
-{
-	const struct targets *targets = &run->targets;
-	__u64 *unfinished = xalloc(targets->nr_rows, sizeof(*unfinished));
-	static struct func_result *results;
-	bool counting[MAX_EVENTS];
-	struct slack slack = {};
-	struct tables tables;
-
-	for (int i = 0; results && i < targets->nr_functions; i++)
-		free_tables(&results[i].sum);
-	free(results);
-	results = xalloc(targets->nr_functions, sizeof(*results));
-
-	seen.skipped += update_method_skips(&run->probes);
-	or_die(take_tables(&tables, &run->meter.tables));
-	look_for_rivals(&run->rivals, targets, &run->probes, true);
-	for (int i = 0; i < run->events.count; i++)
-		counting[i] = cpus_counting(&run->counters[i]);
-
-	for (int row = 0; row < targets->nr_rows; row++) {
-		unfinished[row] = settle_row(run, &tables.rows[row], row, last);
-		seen.lost_in_kernel |= carried[row].methods && tables.rows[row].lost;
-		seen.lost_in_user_space |= !carried[row].methods && tables.rows[row].lost;
-		seen.unmeasured |= tables.rows[row].unmeasured;
-		add_slack(&slack, run, &tables, row);
-	}
-
-	for (int i = 0; i < targets->nr_functions; i++) {
-		const struct function *function = &targets->functions[i];
-		struct func_result *result = &results[i];
-
-		result->function = function;
-		result->sum = sum_rows(&tables, function->rows, function->nr_rows,
-				       run->events.count);
-		result->gaps = gaps;
-		for (int j = 0; j < function->nr_rows; j++) {
-			result->unfinished += unfinished[function->rows[j]];
-			result->gaps |= may_lack_calls(function->rows[j]) ? GAP_PROBE : 0;
-		}
-		for (int j = 0; j < run->events.count; j++)
-			result->events[j].counting = counting[j];
-		judge_events(run, result, slack_of(run, &tables, result, &slack));
-	}
-
-	free_tables(&tables);
-	free(unfinished);
-	return results;
-}
-
-void explain_results(const struct measurement *run)
+void explain_judgements(const struct measurement *run)
 {
 	for (int i = 0; i < run->events.count; i++)
 		report_cpus_left_out(&run->counters[i]);
 	explain_marks(seen.marks);
+	if (seen.no_median)
+		notice("some medians are not known: the calls' counts were too many and too various\n"
+		       "for the table.  Trace fewer functions, or fewer events.");
 	if (seen.lost_in_kernel)
-		notice("lost calls were made inside a probe, or their return was missed");
-	if ((seen.lost_in_kernel || seen.skipped) && programs_are_preempted())
-		notice("this kernel also skips a probe while another task is preempted in it.\n"
-		       "\"bpfpmu check\" says what the kernel lacks.");
+		notice("lost calls were made inside a probe%s, or their return was missed",
+		       run->chosen.no_interrupts ? " or an interrupt that was left out" : "");
 	if (seen.lost_in_user_space)
 		notice("lost calls of user functions were left by longjmp or an exception");
 	if (seen.unmeasured)
 		notice("unmeasured calls are counted, but their events are not: they switched to\n"
 		       "another goroutine or fiber, jumped to code without probes, or were past the\n"
 		       "limit on nested calls.  For a jump into a library, trace its function too.");
-	if (seen.skipped)
-		notice("the kernel skipped %llu probes, in any task, and does not say of which\n"
-		       "function.  They came inside another probe, or it had no room for a return.",
-		       seen.skipped);
 }

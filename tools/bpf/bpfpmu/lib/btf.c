@@ -9,8 +9,6 @@
 
 #include "lib/btf.h"
 
-#define MAX_REGISTER_ARGS	6
-
 /* libbpf goes through all the types for each name.  After this many, to sort them pays. */
 #define FEW_LOOKUPS		32
 

@@ -7,6 +7,8 @@
 
 #include "lib/ksyms.h"
 
+#define MAX_REGISTER_ARGS	6
+
 /* NULL if the kernel has none. */
 struct btf *kernel_btf(void);
 

@@ -37,7 +37,7 @@ int classify_events(const struct event_list *list, struct func_settings *set)
 		if (worth_as_witness(&events[i]) > worth_as_witness(&events[first]))
 			first = i;
 	}
-	if (in_kernel > 1)
+	if (in_kernel > 1 && !set->no_interrupts)
 		set->leeway = worth_as_witness(&events[first]) > 2 ? STEADY_LEEWAY : WIDE_LEEWAY;
 
 	for (int i = 0; i < list->count; i++) {
@@ -109,6 +109,19 @@ static bool has_a_cpu(int kind)
 	return false;
 }
 
+struct error *calibrate_interrupts(const struct meter *meter)
+{
+	struct meter each = *meter;
+	struct error *err = NULL;
+	struct hit_cost cost;
+
+	for (each.kind = 0; each.kind < kinds_of_core() && !err; each.kind++) {
+		err = run_interrupt_trials(&each, &cost);
+		bpf_map_update_elem(bpf_map__fd(meter->interrupt_costs), &each.kind, &cost, 0);
+	}
+	return err;
+}
+
 struct error *calibrate(const struct meter *meter, const struct targets *targets,
 			struct calibration *calibration)
 {
@@ -118,7 +131,6 @@ struct error *calibrate(const struct meter *meter, const struct targets *targets
 	/* Another's probes on a known function would pass for ours. */
 	bool alone = wait_for_turn(&ticket);
 
-	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
 	for (each.kind = 0; each.kind < kinds_of_core() && !err; each.kind++) {
 		if (targets->nr_sites && has_a_cpu(each.kind))
 			err = calibrate_kernel(&each, targets, calibration, alone);

@@ -5,7 +5,7 @@
 
 #include "lib/trial.h"
 
-/* Calibration has EXTRA_ROWS sites in the kernel, and in user space needs this many at once. */
+/* In user space, calibration needs this many sites at once. */
 #define KNOWN_SITES	3
 
 struct calibration {
@@ -24,6 +24,13 @@ static inline int swap_first(int number, int first)
 {
 	return number == first ? 0 : number ?: first;
 }
+
+/* Before they are attached: give the kernel's sites their classes, and start @calibration. */
+__checked struct error *classify_sites(const struct meter *meter, struct targets *targets,
+				       struct calibration *calibration);
+
+/* Measure what an interrupt costs outside its probes, and tell the programs.  It needs no site. */
+__checked struct error *calibrate_interrupts(const struct meter *meter);
 
 /*
  * Measure what the probes of each of the targets cost, and tell the programs.  The probes can

@@ -12,38 +12,59 @@
 
 #include "lib/arch.h"
 #include "lib/calibrate_kernel.h"
+#include "lib/programs.h"
 
 /* The most that a kprobe's look at a landing pad has been seen to vary by, with room to spare. */
 #define PAD_SLACK	16
 #define PAGE_SLACK	128
+
+#define PAD_SIZE	4
+
+/* What the cost of a site's probes goes by.  A kprobe's does not go by the arguments. */
+struct cost_class {
+	enum method method;
+	int arguments;
+	bool has_pad;
+};
+
+_Static_assert(NR_METHODS * (MAX_REGISTER_ARGS + 1) * 2 + 1 == NR_COST_CLASSES);
 
 /* A known function, and what is found out about it. */
 struct reference {
 	struct site site;
 	struct known known;
 	bool has_pad;
-	__u8 pad[4];
 	struct trials bare;
 };
 
 /* What one way of probing adds at each end, for a function with no landing pad or arguments. */
 struct finding {
 	__s64 events[NR_ENDS][MAX_EVENTS];
+	__s64 tail_search[MAX_EVENTS], tail_saving[MAX_EVENTS];
 	struct trials usual, pending;
 };
+
+static struct cost_class class_of(const struct site *site, bool has_pad)
+{
+	return (struct cost_class){
+		site->method, site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto), has_pad,
+	};
+}
+
+static int number_of_class(struct cost_class class)
+{
+	return (class.method * (MAX_REGISTER_ARGS + 1) + class.arguments) * 2 + class.has_pad;
+}
 
 /*
  * The instructions by which a site's cost differs from that of a finding.  A trampoline saves and
  * restores each argument.  A landing pad belongs to the call, but comes before the probe.
  */
-static int extra_cost(const struct event *event, const struct site *site, bool has_pad,
-		      enum end end)
+static int extra_cost(const struct event *event, struct cost_class class, enum end end)
 {
-	int arguments = site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto);
-
 	if (!counts_instructions(event) || !counts_ring(event, false))
 		return 0;
-	return arguments + (end == ON_ENTRY ? -has_pad : has_pad);
+	return class.arguments + (end == ON_ENTRY ? -class.has_pad : class.has_pad);
 }
 
 static struct error *study(const struct meter *meter, struct reference *reference, bool in_rcu)
@@ -52,7 +73,7 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 	struct site *site = &reference->site;
 	struct error *err;
 
-	site->number = meter->set->nr_sites - EXTRA_ROWS;
+	site->cost_class = NR_COST_CLASSES - 1;
 	site->row = meter->set->nr_rows - EXTRA_ROWS;
 	site->sym = ksym_named(name, NULL);
 	if (!site->sym || !find_btf_function(site->sym, &site->btf))
@@ -61,13 +82,54 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 
 	err = read_kernel_code(meter, site->sym->start);
 	reference->has_pad = has_landing_pad(meter->known->code);
-	memcpy(reference->pad, meter->known->code, sizeof(reference->pad));
 	reference->known = known_kernel_function(meter->known->code, sizeof(meter->known->code));
 	reference->known.in_rcu = in_rcu;
 	if (!err && !reference->known.instructions)
 		return failure("cannot tell the length of %s(), on which the probes are %s", name,
 			       "calibrated\nUse --raw.");
 	return err ?: run_trials(meter, &reference->known, false, &reference->bare);
+}
+
+/* With known_hook attached: @trials[0] is without its hook on the return, and [1] with it. */
+static struct error *try_hook(const struct meter *meter, const struct known *known,
+			      struct trials *trials)
+{
+	struct error *err = NULL;
+
+	for (int hooks = 0; hooks < 2 && !err; hooks++) {
+		meter->known->hooks_return = hooks;
+		err = run_trials(meter, known, false, &trials[hooks]);
+	}
+	return err;
+}
+
+/*
+ * No function of every kernel is sure to make a tail call.  But two hooks on one return are handled
+ * in the same way: so see what another costs beside the @probes, which this detaches, and alone.
+ */
+static struct error *probe_tail_calls(const struct meter *meter, const struct reference *reference,
+				      struct probes *probes, struct finding *finding)
+{
+	struct probe_programs programs = { .session = meter->known_hook };
+	struct trials beside[2] = {}, alone[2] = {};
+	struct probes hook;
+	struct error *err;
+
+	/* Of two users of ftrace, the later is called first. */
+	err = attach_sites(&hook, &programs, &reference->site, 1) ?:
+	      try_hook(meter, &reference->known, beside);
+	detach_sites(probes);
+	err = err ?: try_hook(meter, &reference->known, alone);
+	detach_sites(&hook);
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		if (!beside->of[i].counted || !alone->of[i].counted)
+			continue;
+		finding->tail_search[i] = MAX(beside[1].of[i].inside - beside[0].of[i].inside, 0);
+		finding->tail_saving[i] = MAX(alone[1].of[i].around - alone[0].of[i].around -
+					      (beside[1].of[i].around - beside[0].of[i].around), 0);
+	}
+	return err;
 }
 
 static struct error *probe(const struct meter *meter, struct reference *reference,
@@ -83,6 +145,9 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 	      run_trials(meter, known, false, &finding->usual);
 	if (!err && meter->set->reads_preempt_count && !known->in_rcu)
 		err = run_trials(meter, known, true, &finding->pending);
+	if (!err && method == BY_KPROBE && bpf_program__autoload(meter->known_hook) &&
+	    !known->in_rcu)
+		err = probe_tail_calls(meter, reference, &probes, finding);
 	detach_sites(&probes);
 
 	for (__u32 i = 0; i < meter->set->nr_events; i++) {
@@ -96,8 +161,8 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 		finding->events[ON_ENTRY][i] = inside;
 		finding->events[ON_EXIT][i] = with->around - reference->bare.of[i].around - inside;
 		for (enum end end = 0; end < NR_ENDS; end++)
-			finding->events[end][i] -= extra_cost(event, &reference->site,
-							      reference->has_pad, end);
+			finding->events[end][i] -=
+				extra_cost(event, class_of(&reference->site, reference->has_pad), end);
 	}
 	return err;
 }
@@ -141,6 +206,8 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
 
 	for (enum end end = 0; end < NR_ENDS; end++)
 		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
+	memcpy(cost->tail_search, plain.tail_search, sizeof(cost->tail_search));
+	memcpy(cost->tail_saving, plain.tail_saving, sizeof(cost->tail_saving));
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
 		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
 			      plain.usual.of[i].spread,
@@ -152,33 +219,51 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
  * On its way to a program a kprobe looks for a landing pad, unless the kernel has been patched not
  * to.  That takes longer for some kinds than for others, and if it has to look in another page.
  */
-static int slack_of(const struct site *site, const __u8 *code, const struct reference *reference)
+static int slack_of(const struct site *site, const __u8 *code, const __u8 *known_code)
 {
-	if (!ON_X86 || site->method != BY_KPROBE || !reference->has_pad ||
+	if (!ON_X86 || site->method != BY_KPROBE || !has_landing_pad(known_code) ||
 	    ksym_named("kprobe_multi_late_ip", NULL))
 		return 0;
 	if (!has_landing_pad(code) && !(site->sym->start % PROBE_PAGE))
 		return PAGE_SLACK;
-	return memcmp(code, reference->pad, sizeof(reference->pad)) ? PAD_SLACK : 0;
+	return memcmp(code, known_code, PAD_SIZE) ? PAD_SLACK : 0;
 }
 
-static struct error *set_site_cost(const struct meter *meter, const struct site *site,
-				   struct site_cost cost)
+struct error *classify_sites(const struct meter *meter, struct targets *targets,
+			     struct calibration *calibration)
 {
-	struct error *err = read_kernel_code(meter, site->sym->start);
-	__u32 key = meter->kind * meter->set->nr_sites + site->number;
-	bool has_pad = has_landing_pad(meter->known->code);
+	const struct ksym *known = ksym_named(KNOWN_KERNEL_FUNCTION, NULL);
+	struct error *err = targets->nr_sites ? read_kernel_code(meter, known->start) : NULL;
+	const __u8 *code = meter->known->code;
+	__u8 known_code[sizeof(meter->known->code)];
+
+	memcpy(known_code, code, sizeof(known_code));
+	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
+	for (int i = 0; i < targets->nr_sites && !err; i++) {
+		struct site *site = &targets->sites[i];
+		int *slack = &calibration->slack[site->row];
+
+		err = read_kernel_code(meter, site->sym->start);
+		site->cost_class = number_of_class(class_of(site, has_landing_pad(code)));
+		*slack = MAX(*slack, slack_of(site, code, known_code));
+	}
+	return err;
+}
+
+static void set_class_cost(const struct meter *meter, struct cost_class class,
+			   struct site_cost cost)
+{
+	__u32 key = meter->kind * NR_COST_CLASSES + number_of_class(class);
 
 	for (enum end end = 0; end < NR_ENDS; end++) {
 		for (__u32 i = 0; i < meter->set->nr_events; i++) {
-			int extra = extra_cost(meter->events[i], site, has_pad, end);
+			int extra = extra_cost(meter->events[i], class, end);
 
 			for (int context = 0; context < 4; context++)
 				cost.at[end].events[context / 2][context % 2][i] += extra;
 		}
 	}
 	bpf_map_update_elem(bpf_map__fd(meter->site_costs), &key, &cost, 0);
-	return err;
 }
 
 struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
@@ -203,12 +288,10 @@ struct error *calibrate_kernel(const struct meter *meter, const struct targets *
 					       calibration->in_kernel, varies);
 	}
 
-	for (int i = 0; i < targets->nr_sites && !err; i++) {
-		const struct site *site = &targets->sites[i];
-		int *slack = &calibration->slack[site->row];
-
-		err = set_site_cost(meter, site, costs[site->method]);
-		*slack = MAX(*slack, slack_of(site, meter->known->code, references));
+	for (enum method method = 0; method < NR_METHODS; method++) {
+		for (int i = 0; used[method] && i < (MAX_REGISTER_ARGS + 1) * 2; i++)
+			set_class_cost(meter, (struct cost_class){ method, i / 2, i % 2 },
+				       costs[method]);
 	}
 	return err;
 }

@@ -268,6 +268,14 @@ bool event_is_instructions(const struct event *event)
 	return event_is(event, PERF_COUNT_HW_INSTRUCTIONS) || is_x86_code(event, 0xc0);
 }
 
+bool event_is_time(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->variants[0].attr;
+
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 bool event_always_counts(const struct event *event)
 {
 	const struct perf_event_attr *attr = &event->variants[0].attr;

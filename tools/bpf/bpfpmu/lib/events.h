@@ -60,6 +60,9 @@ bool event_is(const struct event *event, __u64 config);
 /* Is it "instructions", by that name or by x86's code? */
 bool event_is_instructions(const struct event *event);
 
+/* Is it cpu-clock or task-clock? */
+bool event_is_time(const struct event *event);
+
 /* Must any running thread advance it? */
 bool event_always_counts(const struct event *event);
 

@@ -19,10 +19,10 @@ static const struct {
 	{ "beside", "another tracer probes the kernel, and is included if a call runs into it" },
 };
 
-unsigned int marks_of_cell(const struct row *row, const struct cell *cell,
+unsigned int marks_of_cell(const struct tally *tally, const struct cell *cell,
 			   const struct accuracy *accuracy, bool partly, double slack)
 {
-	double probes = calls_counted(row, cell) + row->nested;
+	double probes = calls_counted(tally, cell) + tally->nested;
 	unsigned int marks = 0;
 
 	if (cell->clamped)

@@ -15,10 +15,10 @@ enum mark {
 };
 
 /*
- * What calibration could not tell.  @partly: some of the row's reads of any event failed.
+ * What calibration could not tell.  @partly: some of the tally's reads of any event failed.
  * @slack: by how much its sum can be out, for what is known of the sites.
  */
-unsigned int marks_of_cell(const struct row *row, const struct cell *cell,
+unsigned int marks_of_cell(const struct tally *tally, const struct cell *cell,
 			   const struct accuracy *accuracy, bool partly, double slack);
 
 /* Their names, with @separator between them, to be freed. */

@@ -2,9 +2,11 @@
 /* Writing results.  See output.h. */
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +39,18 @@ struct error *output_check(const char *path)
 	return error ? cannot_write(path, error) : NULL;
 }
 
+struct error *output_check_second(const char *path, const char *results)
+{
+	struct stat a, b;
+
+	if ((results && !strcmp(path, results)) ||
+	    (!stat(path, &a) && S_ISREG(a.st_mode) &&
+	     !(results ? stat(results, &b) : fstat(STDOUT_FILENO, &b)) &&
+	     a.st_dev == b.st_dev && a.st_ino == b.st_ino))
+		return usage_error("%s would get two outputs\nGive each a file of its own.", path);
+	return output_check(path);
+}
+
 struct error *output_open(const char *path, bool to_stderr, const char *separator)
 {
 	csv_separator = separator;
@@ -58,6 +72,16 @@ struct error *output_flush(void)
 	if (fflush(file) || ferror(file))
 		return cannot_write(file_name, errno);
 	return NULL;
+}
+
+int output_width(void)
+{
+	struct winsize size;
+	__u64 columns;
+
+	if (parse_number(getenv("COLUMNS") ?: "", &columns) && columns <= USHRT_MAX)
+		return columns;
+	return ioctl(fileno(file), TIOCGWINSZ, &size) ? 0 : size.ws_col;
 }
 
 void out(const char *format, ...)

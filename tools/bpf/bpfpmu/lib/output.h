@@ -21,11 +21,17 @@ enum format {
 /* Fails if output_open() is sure to.  It does not touch the file. */
 __checked struct error *output_check(const char *path);
 
+/* The same for a file beside the results, which go to the file @results or to NULL. */
+__checked struct error *output_check_second(const char *path, const char *results);
+
 /* Send the results to the file @path, or for NULL to the standard output or error. */
 __checked struct error *output_open(const char *path, bool to_stderr, const char *separator);
 
 /* Push out what has been written. */
 __checked struct error *output_flush(void);
+
+/* The columns of the terminal that gets the results, or those of $COLUMNS; or 0. */
+int output_width(void);
 
 void out(const char *format, ...) __printf(1, 2);
 

@@ -14,7 +14,9 @@
 
 static __u64 cookie_of(const struct site *site)
 {
-	union cookie cookie = { .site = site->number, .row = site->row, .part = site->part };
+	union cookie cookie = {
+		.row = site->row, .cost_class = site->cost_class, .part = site->part,
+	};
 
 	return cookie.word;
 }

@@ -122,10 +122,14 @@ bool has_kprobe_sessions(void)
 	       kernel_has_type("bpf_session_is_return", BTF_KIND_FUNC);
 }
 
+bool returns_use_rethooks(void)
+{
+	return kernel_has_type("fprobe_rethook_node", BTF_KIND_STRUCT);
+}
+
 bool returns_need_a_pool(void)
 {
-	return kernel_has_type("fprobe_rethook_node", BTF_KIND_STRUCT) &&
-	       !kernel_has_type("rethook_cache", BTF_KIND_STRUCT);
+	return returns_use_rethooks() && !kernel_has_type("rethook_cache", BTF_KIND_STRUCT);
 }
 
 /* Any kernel with the patches accepts the flag.  This switch comes with the holds behind it. */

@@ -37,7 +37,10 @@ bool preemption_may_be_turned_off(void);
 /* Can one kprobe.multi link see both the entries and the returns? */
 bool has_kprobe_sessions(void);
 
-/* Does such a link take its room for returns from a pool of a fixed size, as up to Linux 6.13? */
+/* Does such a link hook a return with a rethook, as up to Linux 6.13? */
+bool returns_use_rethooks(void);
+
+/* Does it take its room for returns from a pool of a fixed size, as it does there unpatched? */
 bool returns_need_a_pool(void);
 
 /* Does this build know BPF_F_BRANCH_AT_PROBE, and has the kernel the holds for it? */

@@ -6,21 +6,29 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bpf/calls.h"
 #include "lib/files.h"
+#include "lib/interrupts.h"
 #include "lib/known.h"
 #include "lib/multi.h"
 #include "lib/rivals.h"
 
 #define LSM_HOOK	"bpf_lsm_"
 
-/* Another bpfpmu's calibration is inside no call of ours, and a security module is no tracer. */
+/* To list this many functions, with a probe on all that the listing calls, takes too long. */
+#define MAX_LISTED	(2 * MAX_FUNCTIONS)
+
+/*
+ * Another bpfpmu's calibration is inside no call of ours, an interrupt is no part of what a call
+ * must do, and a security module is no tracer.
+ */
 static void note_rival(struct rivals *rivals, const struct targets *targets, const struct ksym *sym)
 {
 	const struct site *site = sym ? find_site(targets, sym) : NULL;
 
 	if (site)
 		rivals->in_row[site->row] = true;
-	else if (!sym || is_known_kernel_function(sym->name) ||
+	else if (!sym || is_known_kernel_function(sym->name) || is_interrupt_entry(sym->name) ||
 		 !strncmp(sym->name, LSM_HOOK, strlen(LSM_HOOK)))
 		return;
 	rivals->anywhere = true;
@@ -111,7 +119,7 @@ static int own_users(const struct site *site, const struct probes *own)
 		if (own->links[i].method == BY_KPROBE && own->links[i].exit)
 			return 2;
 	}
-	return !!site;
+	return site && own->count;
 }
 
 /* A line is "name [module] (users)" and more.  Of namesakes, ours is taken to be meant. */
@@ -145,6 +153,7 @@ void look_for_rivals(struct rivals *rivals, const struct targets *targets,
 		     const struct probes *own, bool thorough)
 {
 	rivals->in_row = rivals->in_row ?: xalloc(targets->nr_rows, sizeof(bool));
-	if (targets->nr_sites && (look_at_links(rivals, targets, own) || thorough))
+	if (targets->nr_sites && (look_at_links(rivals, targets, own) || thorough) &&
+	    (targets->nr_sites < MAX_LISTED || !own->count))
 		look_at_ftrace(rivals, targets, own);
 }

@@ -14,7 +14,8 @@ struct rivals {
 
 /*
  * A quick look sees the links of BPF programs, and is to come often, as they can be short-lived.
- * A @thorough one also sees the other users of ftrace.
+ * A @thorough one also sees the other users of ftrace; if the whole kernel is the target, only
+ * while @own has no links.
  */
 void look_for_rivals(struct rivals *rivals, const struct targets *targets,
 		     const struct probes *own, bool thorough);

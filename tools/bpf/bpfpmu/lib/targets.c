@@ -35,9 +35,12 @@ static void add_alias(struct function *function, const char *name)
 static int row_named(struct targets *targets, const char *name)
 {
 	ENTRY *found, wanted = { (char *)name, (void *)(long)targets->nr_functions };
+	int room = MAX_FUNCTIONS;
 
+	if (targets->flags & TARGETS_CALLEES)
+		ksyms(&room);
 	if (!targets->rows_by_name.size)
-		allocated(hcreate_r(2 * MAX_FUNCTIONS, &targets->rows_by_name) ? targets : NULL);
+		allocated(hcreate_r(2 * room, &targets->rows_by_name) ? targets : NULL);
 	hsearch_r(wanted, ENTER, &found, &targets->rows_by_name);
 	return (long)found->data;
 }
@@ -69,7 +72,7 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 		return NULL;
 
 	site.row = row_named(targets, name);
-	if (site.row == MAX_FUNCTIONS)
+	if (site.row == MAX_FUNCTIONS && !(targets->flags & TARGETS_CALLEES))
 		return failure("that is more than the limit of %d functions in the kernel\n%s",
 			       MAX_FUNCTIONS, "Narrow the globs.");
 	if (site.row == targets->nr_functions)
@@ -86,7 +89,6 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 	}
 
 	add_row(function, site.row);
-	site.number = targets->nr_sites;
 	targets->sites = grow(targets->sites, targets->nr_sites, sizeof(site));
 	targets->sites[targets->nr_sites++] = site;
 	ksyms(&nr_symbols);
@@ -110,7 +112,23 @@ struct error *explain_missing(const char *owner, const char *debug_file,
 		       "  Without a debug file there is no telling if it is inlined.");
 }
 
-struct error *find_targets(struct targets *targets, char **words, int nr_words,
+/* A uprobe is the kernel's work, which would be among the callees. */
+static struct error *add_callees(struct targets *targets, const struct probe_spec *specs, int count)
+{
+	struct error *err = NULL;
+
+	if (targets->nr_sites && targets->plan.functions.count)
+		return usage_error("a tree is either of the kernel or of user space\n%s",
+				   "Trace the two apart.");
+	if (targets->nr_sites)
+		return add_kernel_callees(targets);
+
+	for (int i = 0; i < count && !err; i++)
+		err = add_user_callees(targets, &specs[i]);
+	return err;
+}
+
+struct error *find_targets(struct targets *targets, char **words, int nr_words, unsigned int flags,
 			   const struct scope *scope, const char *vmlinux)
 {
 	struct probe_spec *specs = xalloc(nr_words, sizeof(*specs));
@@ -124,12 +142,14 @@ struct error *find_targets(struct targets *targets, char **words, int nr_words,
 					   "A command goes after --.");
 	}
 
-	*targets = (struct targets){ .plan = new_plan(scope) };
+	*targets = (struct targets){ .plan = new_plan(scope), .flags = flags };
 	for (int i = 0; i < nr_words && !err; i++) {
 		if (specs[i].type == PROBE_USER)
 			err = add_user_functions(targets, &specs[i]);
 		else
 			err = add_kernel_functions(targets, words[i], vmlinux);
 	}
+	if (!err && flags & TARGETS_CALLEES)
+		err = add_callees(targets, specs, nr_words);
 	return err ?: choose_kernel_methods(targets) ?: finish_user_functions(targets);
 }

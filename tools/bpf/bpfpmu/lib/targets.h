@@ -21,8 +21,8 @@ enum method {
 
 /* A function in the kernel.  Namesakes and the compiler's copies share a row. */
 struct site {
-	int number;
 	int row;
+	int cost_class;			/* see classify_sites() */
 	bool part;			/* a call of it from its row goes on with that call */
 	enum method method;
 	const struct ksym *sym;
@@ -33,6 +33,7 @@ struct site {
 struct function {
 	const char *name;
 	bool from_glob;
+	bool as_callee;			/* no word names it: see TARGETS_CALLEES */
 	int *rows;
 	int nr_rows;
 	const char **aliases;		/* other names whose calls are among them */
@@ -49,13 +50,22 @@ struct targets {
 	struct probe_plan plan;		/* for those in user space */
 
 	/* These are private. */
+	unsigned int flags;
 	struct hsearch_data rows_by_name;
 	int *site_at;
 };
 
+enum target_flags {
+	/* Also whatever they may call: the rest of the kernel, or of their files. */
+	TARGETS_CALLEES		= 1 << 0,
+	/* Not the functions by which interrupts.h keeps interrupts out. */
+	TARGETS_NO_INTERRUPTS	= 1 << 1,
+};
+
 /* Fails unless each word names something.  @vmlinux is as for open_vmlinux(). */
 __checked struct error *find_targets(struct targets *targets, char **words, int nr_words,
-				     const struct scope *scope, const char *vmlinux);
+				     unsigned int flags, const struct scope *scope,
+				     const char *vmlinux);
 
 /* The site at @sym's address, or NULL. */
 const struct site *find_site(const struct targets *targets, const struct ksym *sym);
@@ -80,11 +90,14 @@ __checked struct error *explain_missing(const char *owner, const char *debug_fil
 __checked struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 					     const char *vmlinux);
 
+__checked struct error *add_kernel_callees(struct targets *targets);
+
 /* Once all are known, choose between trampolines and kprobes. */
 __checked struct error *choose_kernel_methods(struct targets *targets);
 
 struct probe_plan new_plan(const struct scope *scope);
 __checked struct error *add_user_functions(struct targets *targets, const struct probe_spec *spec);
+__checked struct error *add_user_callees(struct targets *targets, const struct probe_spec *spec);
 
 /* Once the kernel's have their rows, put them among the functions. */
 __checked struct error *finish_user_functions(struct targets *targets);

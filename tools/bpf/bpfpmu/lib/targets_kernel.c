@@ -14,6 +14,7 @@
 #include "lib/ftrace.h"
 #include "lib/hazards.h"
 #include "lib/inlines.h"
+#include "lib/interrupts.h"
 #include "lib/known.h"
 #include "lib/multi.h"
 #include "lib/programs.h"
@@ -27,12 +28,13 @@
 #define MAX_NAMED	24
 #define LINE_WIDTH	76
 
-enum obstacle { NO_OBSTACLE, UNSAFE, NO_RETURN, KNOWN, UNTRACEABLE, NR_OBSTACLES };
+enum obstacle { NO_OBSTACLE, UNSAFE, NO_RETURN, KNOWN, INTERRUPT, UNTRACEABLE, NR_OBSTACLES };
 
 static const char * const reasons[NR_OBSTACLES] = {
 	[UNSAFE] = "a probe there can crash the kernel",
 	[NO_RETURN] = "a call never returns",
 	[KNOWN] = "every run of bpfpmu calibrates its probes there",
+	[INTERRUPT] = "that is how interrupts come in, and they are left out",
 	[UNTRACEABLE] = "the kernel does not allow a probe there",
 };
 
@@ -74,7 +76,8 @@ static bool takes_a_kprobe(const struct ksym *sym)
 static struct error *cannot_probe(const char *name, enum obstacle obstacle)
 {
 	return failure("%s cannot be probed: %s\nTry a %s.", name, reasons[obstacle],
-		       obstacle == NO_RETURN ? "function that it calls" : "caller");
+		       obstacle == NO_RETURN || obstacle == INTERRUPT ?
+		       "function that it calls" : "caller");
 }
 
 struct error *refuse_hazard(const struct ksym *sym)
@@ -164,6 +167,19 @@ static void report_left_out_names(const char *pattern, const struct matches *mat
 		       list_names(matches, obstacle, MAX_NAMED, &(int){ 0 }), count - MAX_NAMED);
 }
 
+static struct error *add_match(struct targets *targets, const struct match *match, bool glob)
+{
+	return add_site(targets, (struct site){
+		.method = BY_KPROBE, .sym = match->sym,
+		.part = match->row != match->sym->name && ksym_copy(match->sym) == PROBE_PART,
+	}, match->row, glob);
+}
+
+static bool is_kept_for_interrupts(const struct targets *targets, const struct ksym *sym)
+{
+	return targets->flags & TARGETS_NO_INTERRUPTS && is_interrupt_entry(sym->name);
+}
+
 static struct error *add_matches(struct targets *targets, const char *pattern, bool glob,
 				 struct matches *matches)
 {
@@ -178,15 +194,14 @@ static struct error *add_matches(struct targets *targets, const char *pattern, b
 
 		if (glob && is_known_kernel_function(sym->name))
 			match->obstacle = KNOWN;
+		if (is_kept_for_interrupts(targets, sym))
+			match->obstacle = INTERRUPT;
 		if (!match->obstacle && ask_ftrace && !takes_a_kprobe(sym))
 			match->obstacle = UNTRACEABLE;
 		if (match->obstacle)
 			continue;
 
-		err = add_site(targets, (struct site){
-			.method = BY_KPROBE, .sym = sym,
-			.part = match->row != sym->name && ksym_copy(sym) == PROBE_PART,
-		}, match->row, glob);
+		err = add_match(targets, match, glob);
 		added++;
 	}
 	if (err)
@@ -221,6 +236,25 @@ struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 
 	err = add_matches(targets, pattern, glob, &matches);
 	free(matches.at);
+	return err;
+}
+
+struct error *add_kernel_callees(struct targets *targets)
+{
+	int count, named = targets->nr_functions;
+	const struct ksym *all = ksyms(&count);
+	struct error *err = ftrace_load();
+
+	for (const struct ksym *sym = all; sym < all + count && !err; sym++) {
+		if (ksym_is_generated(sym) || !takes_a_kprobe(sym) || ksym_copy(sym) == PROBE_COLD ||
+		    hazard_of(sym) || is_known_kernel_function(sym->name) ||
+		    is_kept_for_interrupts(targets, sym))
+			continue;
+		err = add_match(targets, &(struct match){ sym, row_for(sym, "*", true), 0 }, true);
+	}
+
+	for (int row = named; row < targets->nr_functions; row++)
+		targets->functions[row].as_callee = true;
 	return err;
 }
 
@@ -269,7 +303,7 @@ static void report_inlining(const struct targets *targets, bool few)
 	for (int row = 0; row < targets->nr_functions; row++)
 		named += !targets->functions[row].from_glob;
 
-	for (int row = 0; row < targets->nr_functions; row++) {
+	for (int row = 0; row < targets->nr_functions && !targets->functions[row].as_callee; row++) {
 		if (few || (!targets->functions[row].from_glob && named <= MAX_TRAMPOLINES))
 			report_unseen_calls(targets, row);
 		else

@@ -10,6 +10,9 @@
 /* For a larger glob, to look for inlined calls would be a walk through most of the DWARF. */
 #define FEW_FUNCTIONS	16
 
+/* The use of a function that a word names. */
+#define NAMED		1
+
 static char *demangle(const char *symbol)
 {
 	return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
@@ -48,11 +51,23 @@ static struct error *explain_lack(const struct probe_spec *spec, const struct pr
 struct error *add_user_functions(struct targets *targets, const struct probe_spec *spec)
 {
 	const struct probe_image *lacking;
-	const char *text = probe_plan__add(&targets->plan, spec, 0, &lacking);
+	const char *text = probe_plan__add(&targets->plan, spec, NAMED, &lacking);
 
 	if (text)
 		return failure("%s", text);
 	return lacking ? explain_lack(spec, lacking) : NULL;
+}
+
+struct error *add_user_callees(struct targets *targets, const struct probe_spec *spec)
+{
+	struct probe_spec all = *spec;
+	const struct probe_image *lacking;
+
+	all.name = "*";
+	if (probe_plan__add(&targets->plan, &all, 0, &lacking))
+		return failure("%s has more than the limit of %d functions\n%s", spec->place,
+			       PROBE_MAX_FUNCTIONS, "Use \"bpfpmu func\", and name the callees.");
+	return NULL;
 }
 
 static void report_unseen_calls(const struct probe_plan *plan, const struct probe_file *file)
@@ -68,8 +83,9 @@ static void report_unseen_calls(const struct probe_plan *plan, const struct prob
 	for (body = file->bodies.at; body < end; body++) {
 		const struct probe_symbol *symbol = body->symbol;
 
-		if (plan->functions.at[body->function].from_glob &&
-		    plan->functions.count > FEW_FUNCTIONS)
+		if (!plan->functions.at[body->function].uses ||
+		    (plan->functions.at[body->function].from_glob &&
+		     plan->functions.count > FEW_FUNCTIONS))
 			continue;
 
 		found[body->function].split |= symbol->copy == PROBE_PART;
@@ -107,6 +123,7 @@ struct error *finish_user_functions(struct targets *targets)
 		if (!user->unprobeable)
 			*new_function(targets) = (struct function){
 				.name = user->name, .from_glob = user->from_glob,
+				.as_callee = !user->uses,
 				.rows = user->rows.at, .nr_rows = user->rows.count,
 				.aliases = user->aliases.at, .nr_aliases = user->aliases.count,
 			};

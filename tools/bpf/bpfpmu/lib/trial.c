@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include <bpf/bpf.h>
 
@@ -13,6 +14,10 @@
 
 #define RUNS		64
 #define PENDING_RUNS	16
+
+/* The timer ticks at least this often within the time, unless the CPU is nohz_full. */
+#define INTERRUPTED_RUNS	15
+#define INTERRUPT_WAIT_NS	500000000
 
 /* One cpu_set_t has room for only 1,024 CPUs. */
 #define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
@@ -59,19 +64,19 @@ static bool was_pending(const struct known_run *run)
 static struct error *take_sample(const struct meter *meter, const struct known *known, bool pending,
 				 struct samples *samples, struct trials *trials)
 {
-	int row = meter->set->nr_rows - EXTRA_ROWS;
+	int tally = meter->set->nr_tallies - EXTRA_ROWS;
 	struct tables inside = {}, around = {};
 	struct known_run *run = meter->known;
 	struct error *err;
 
 	run->contexts[ON_ENTRY].preempt_count = NO_RESCHED;
-	err = call_known(meter, known) ?: take_row(&inside, &meter->tables, row) ?:
-	      take_row(&around, &meter->tables, row + 1);
+	err = call_known(meter, known) ?: take_tally(&inside, &meter->tables, tally) ?:
+	      take_tally(&around, &meter->tables, tally + 1);
 
 	if (!err && (!pending || was_pending(run))) {
 		memcpy(trials->contexts, run->contexts, sizeof(run->contexts));
 		for (__u32 i = 0; i < meter->set->nr_events; i++) {
-			if (!calls_counted(around.rows, &around.cells[i]))
+			if (!calls_counted(around.tallies, &around.cells[i]))
 				continue;
 			samples[i].inside[samples[i].count] = inside.cells[i].sum;
 			samples[i].around[samples[i].count++] = around.cells[i].sum;
@@ -124,6 +129,22 @@ static struct error *run_on_this_cpu(const struct meter *meter, const struct kno
 	return err;
 }
 
+static struct error *get_cpus(cpu_set_t allowed[static MAX_CPU_SETS])
+{
+	if (sched_getaffinity(0, MAX_CPU_SETS * sizeof(*allowed), allowed))
+		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
+	return NULL;
+}
+
+static bool move_to_cpu(int cpu)
+{
+	cpu_set_t one[MAX_CPU_SETS];
+
+	CPU_ZERO_S(sizeof(one), one);
+	CPU_SET_S(cpu, sizeof(one), one);
+	return !sched_setaffinity(0, sizeof(one), one);
+}
+
 /*
  * An event is not counted where it lost its counter.  A read that fails takes another path, so
  * a CPU that counts them all is the best.  @kind can be -1 for any.  Sets @ran if there was one.
@@ -131,15 +152,12 @@ static struct error *run_on_this_cpu(const struct meter *meter, const struct kno
 static struct error *run_on_kind(const struct meter *meter, const struct known *known, bool pending,
 				 int kind, struct trials *trials, bool *ran)
 {
-	cpu_set_t one[MAX_CPU_SETS];
 	struct error *err = NULL;
 	bool all = false;
 
 	/* A kernel that preempts gives no call with a reschedule pending, on any CPU. */
 	for (int cpu = 0, left = pending ? 2 : INT_MAX; cpu < possible_cpus() && left; cpu++) {
-		CPU_ZERO_S(sizeof(one), one);
-		CPU_SET_S(cpu, sizeof(one), one);
-		if ((kind >= 0 && kind_of_cpu(cpu) != kind) || sched_setaffinity(0, sizeof(one), one))
+		if ((kind >= 0 && kind_of_cpu(cpu) != kind) || !move_to_cpu(cpu))
 			continue;
 
 		*ran = true;
@@ -153,12 +171,12 @@ struct error *run_trials(const struct meter *meter, const struct known *known, b
 			 struct trials *trials)
 {
 	cpu_set_t allowed[MAX_CPU_SETS];
-	struct error *err;
+	struct error *err = get_cpus(allowed);
 	bool ran = false;
 
 	*trials = (struct trials){};
-	if (sched_getaffinity(0, sizeof(allowed), allowed))
-		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
+	if (err)
+		return err;
 
 	err = run_on_kind(meter, known, pending, meter->kind, trials, &ran);
 	/* A cpuset can keep this task from cores on which those that it watches run. */
@@ -166,6 +184,73 @@ struct error *run_trials(const struct meter *meter, const struct known *known, b
 	if (!ran)
 		err = run_on_kind(meter, known, pending, -1, trials, &ran);
 	sched_setaffinity(0, sizeof(allowed), allowed);
+	return err;
+}
+
+static __u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static struct error *spin_until_interrupted(const struct meter *meter, struct samples *samples)
+{
+	__u64 deadline = now_ns() + INTERRUPT_WAIT_NS;
+	const struct known_run *run = meter->known;
+	struct error *err = NULL;
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++)
+		samples[i].around[0] = LLONG_MAX;
+
+	while (!err && samples->count < INTERRUPTED_RUNS && now_ns() < deadline) {
+		err = run_program(meter->spin);
+		for (__u32 i = 0; i < meter->set->nr_events; i++) {
+			if (!run->interrupts)
+				samples[i].around[0] = MIN(samples[i].around[0], (__s64)run->spun[i]);
+			else if (run->interrupts == 1)
+				samples[i].inside[samples[i].count++] = run->spun[i];
+		}
+	}
+	return err;
+}
+
+struct error *run_interrupt_trials(const struct meter *meter, struct hit_cost *cost)
+{
+	struct samples samples[MAX_EVENTS] = {};
+	cpu_set_t allowed[MAX_CPU_SETS];
+	struct tables around = {};
+	struct error *err = get_cpus(allowed);
+
+	if (err)
+		return err;
+
+	/* Failing that, it stays where it is. */
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (kind_of_cpu(cpu) == meter->kind && move_to_cpu(cpu))
+			break;
+	}
+	err = run_program(meter->around.entry) ?: spin_until_interrupted(meter, samples) ?:
+	      run_program(meter->around.exit) ?:
+	      take_tally(&around, &meter->tables, meter->set->nr_tallies - 1);
+	sched_setaffinity(0, sizeof(allowed), allowed);
+
+	*cost = (struct hit_cost){};
+	for (__u32 i = 0; i < meter->set->nr_events && !err; i++) {
+		const struct event *event = meter->events[i];
+		struct samples *of = &samples[i];
+
+		if (of->count < INTERRUPTED_RUNS / 4 || around.cells[i].uncounted ||
+		    !counts_ring(event, false) ||
+		    !(is_steady(event) || event_always_counts(event) || event_is_time(event)))
+			continue;
+
+		/* To take too much out would spoil the minimum. */
+		qsort(of->inside, of->count, sizeof(__s64), by_value);
+		cost->events[i] = MAX(of->inside[of->count / 4] - of->around[0], 0);
+	}
+	free_tables(&around);
 	return err;
 }
 

@@ -14,10 +14,10 @@ struct meter {
 	struct table_maps tables;
 	struct program_pair around;	/* run by hand, as a call around a probed one */
 	struct bpf_program *triggers[2];	/* a test run calls a known function; by in_rcu */
-	struct bpf_program *read_code;
+	struct bpf_program *read_code, *known_hook, *spin;
 	struct known_run *known;
 	struct bpf_object *object;
-	struct bpf_map *site_costs, *hit_costs;
+	struct bpf_map *site_costs, *hit_costs, *interrupt_costs;
 	const struct func_settings *set;
 	const struct event *events[MAX_EVENTS];	/* in the programs' order */
 	int kind;			/* of the cores whose costs are being measured */
@@ -36,6 +36,12 @@ struct trials {
 /* With @pending, only the calls count all through which a reschedule was pending. */
 __checked struct error *run_trials(const struct meter *meter, const struct known *known,
 				   bool pending, struct trials *trials);
+
+/*
+ * What an interrupt counts outside its probes, for each event that it is sure to advance.  The
+ * thread is kept to the meter's kind of core.  Zeros if hardly any interrupt comes.
+ */
+__checked struct error *run_interrupt_trials(const struct meter *meter, struct hit_cost *cost);
 
 /* Put the kernel's code at @address into @meter->known. */
 __checked struct error *read_kernel_code(const struct meter *meter, __u64 address);

@@ -44,7 +44,7 @@ static const struct option_spec own_options[] = {
 
 void parse_stat_options(int argc, char **argv)
 {
-	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION, own_options, usage);
+	parse_options(argc, argv, TAKES_EVENTS | TAKES_SESSION | TAKES_ORDER, own_options, usage);
 	if (options.nr_words)
 		die_usage("stat takes no argument, and was given '%s'\nA command goes after --.",
 			  options.words[0]);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "lib/gaps.h"
+#include "lib/origin.h"
 #include "lib/ratios.h"
 #include "stat/coverage.h"
 #include "stat/options.h"
@@ -101,7 +102,7 @@ static void json_unit(const struct event *event, const struct figures *figures, 
 	json_text("unit", event->unit);
 }
 
-static void print_json(const struct stat_row *row, double seconds)
+static void print_json(const struct stat_row *row, double seconds, int index, int count)
 {
 	unsigned int ratios_given = 0;
 
@@ -140,6 +141,8 @@ static void print_json(const struct stat_row *row, double seconds)
 
 		json_ratio(figures.ratio, figures.ratio_value, &ratios_given);
 	}
+	json_origin();
+	json_row_number(index, count);
 	json_close('}');
 }
 
@@ -225,7 +228,7 @@ static void print_table_line(const struct stat_row *row, int event, const struct
 	out("\n");
 }
 
-static void print_table(const struct stat_rows *rows, double seconds)
+static void print_table(const struct stat_rows *rows, int hidden, double seconds)
 {
 	struct widths widths = {};
 
@@ -244,21 +247,38 @@ static void print_table(const struct stat_rows *rows, double seconds)
 	}
 	if (!rows->count)
 		out("no task ran\n");
+	if (hidden)
+		out("%d more not shown, for --top\n", hidden);
 	if (!options.scope.interval_ms)
 		out("%16.3f  seconds elapsed\n", seconds);
 }
 
-void print_stat(const struct stat_report *report, double seconds)
+double ratio_in_row(const struct stat_report *report, const struct stat_row *row, const char *key)
 {
 	events = report->events;
+	for (int i = 0; i < events->count; i++) {
+		struct figures figures = figures_of(row, i);
+
+		if (figures.ratio && !strcmp(figures.ratio->key, key))
+			return figures.ratio_value;
+	}
+	return -1;
+}
+
+void print_stat(const struct stat_report *report, double seconds)
+{
+	struct stat_rows shown = report->rows;
+
+	events = report->events;
 	cgroups = report->cgroups;
+	shown.count = MIN(shown.count, options.top ?: shown.count);
 
 	if (options.format == FORMAT_TABLE)
-		print_table(&report->rows, seconds);
-	for (int i = 0; i < report->rows.count; i++) {
+		print_table(&shown, report->rows.count - shown.count, seconds);
+	for (int i = 0; i < shown.count; i++) {
 		if (options.format == FORMAT_JSON)
-			print_json(report->rows.rows[i], seconds);
+			print_json(shown.rows[i], seconds, i, shown.count);
 		else if (options.format == FORMAT_CSV)
-			print_csv(report->rows.rows[i], seconds);
+			print_csv(shown.rows[i], seconds);
 	}
 }

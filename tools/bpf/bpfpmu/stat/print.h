@@ -18,6 +18,9 @@ bool is_counted(const struct stat_row *row, int event);
 /* The name of a row's task, which the tasks without a row of their own have too. */
 const char *row_comm(const struct stat_row *row);
 
+/* The ratio whose JSON key is @key, or -1 if it is not known. */
+double ratio_in_row(const struct stat_report *report, const struct stat_row *row, const char *key);
+
 void print_stat(const struct stat_report *report, double seconds);
 
 #endif /* BPFPMU_STAT_PRINT_H */

@@ -11,7 +11,7 @@ static int compare(__s64 a, __s64 b)
 	return (a > b) - (a < b);
 }
 
-static int by_key(const void *left, const void *right)
+int compare_row_keys(const void *left, const void *right)
 {
 	const struct stat_row_key *a = left, *b = right;
 
@@ -22,7 +22,7 @@ static int by_key(const void *left, const void *right)
 
 struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key)
 {
-	struct stat_row **found = tfind(&key, &rows->tree, by_key), *row;
+	struct stat_row **found = tfind(&key, &rows->tree, compare_row_keys), *row;
 
 	if (found)
 		return *found;
@@ -30,26 +30,11 @@ struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key)
 	row = xalloc(1, sizeof(*row) + rows->nr_events * (sizeof(*row->sums) + sizeof(*row->gaps)));
 	row->key = key;
 	row->gaps = (void *)&row->sums[rows->nr_events];
-	allocated(tsearch(row, &rows->tree, by_key));
+	allocated(tsearch(row, &rows->tree, compare_row_keys));
 
 	rows->rows = grow(rows->rows, rows->count, sizeof(row));
 	rows->rows[rows->count++] = row;
 	return row;
-}
-
-static int by_rank(const void *left, const void *right)
-{
-	const struct stat_row *a = *(struct stat_row * const *)left;
-	const struct stat_row *b = *(struct stat_row * const *)right;
-
-	return compare(a->key.cgroup, b->key.cgroup) ?: compare(a->key.cpu, b->key.cpu) ?:
-	       compare(scaled_count(b->sums), scaled_count(a->sums)) ?: by_key(a, b);
-}
-
-void sort_rows(struct stat_rows *rows)
-{
-	if (rows->count)
-		qsort(rows->rows, rows->count, sizeof(*rows->rows), by_rank);
 }
 
 void clear_rows(struct stat_rows *rows)

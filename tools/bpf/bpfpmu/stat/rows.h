@@ -34,8 +34,8 @@ struct stat_rows {
 /* Adds the row if it is new. */
 struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key);
 
-/* By cgroup, then CPU, then the first event's count, downwards. */
-void sort_rows(struct stat_rows *rows);
+/* An order in which no two rows are equal. */
+int compare_row_keys(const void *left, const void *right);
 
 void clear_rows(struct stat_rows *rows);
 

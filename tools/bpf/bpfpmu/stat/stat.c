@@ -6,6 +6,7 @@
 #include "stat/coverage.h"
 #include "stat/follower.h"
 #include "stat/options.h"
+#include "stat/order.h"
 #include "stat/prometheus.h"
 
 /* The kernel's table of tasks is emptied this often, so that it seldom fills. */
@@ -29,7 +30,7 @@ static void report(double seconds, bool last)
 	drain();
 
 	finish_rows(&results.rows);
-	sort_rows(&results.rows);
+	sort_rows(&results);
 	print_stat(&results, seconds);
 	or_die(output_flush());
 	if (stat_options.prometheus)
@@ -55,6 +56,7 @@ int stat_main(int argc, char **argv)
 	parse_stat_options(argc, argv);
 	or_die(parse_events(options.events ?: "cycles,instructions", &events));
 	or_die(refuse_repeated_events(&events));
+	choose_row_order(&events);
 	results.rows.nr_events = events.count;
 	cgroups = find_cgroups(stat_options.cgroups);
 	if (stat_options.prometheus)

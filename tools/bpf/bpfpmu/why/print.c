@@ -5,6 +5,7 @@
 
 #include "cli/options.h"
 #include "lib/gaps.h"
+#include "lib/origin.h"
 #include "lib/source.h"
 #include "why/errnos.h"
 #include "why/print.h"
@@ -85,6 +86,7 @@ static void print_json(const struct why_summary *summary, const struct path *pat
 		json_close('}');
 	}
 	json_close(']');
+	json_origin();
 	json_close('}');
 }
 
