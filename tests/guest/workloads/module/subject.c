@@ -70,6 +70,31 @@ static __subject void subject_rest(void)
 	nops(10);
 }
 
+/* Each of these two ends in a jump, unless the kernel has frame pointers. */
+static __subject void subject_tail(void)
+{
+	nops(25);
+	subject_leaf();
+}
+
+static __subject void subject_tails(void)
+{
+	nops(15);
+	subject_tail();
+}
+
+static void (*indirect)(void) = subject_rest;
+
+/* A callee under several callers, tail calls, and a call through a pointer. */
+static __subject void subject_tree(void)
+{
+	subject_outer();
+	subject_tails();
+	READ_ONCE(indirect)();
+	subject_leaf();
+	nops(5);
+}
+
 static __subject void subject_within(int depth);
 
 /* A recursion through another that is @depth deep. */
@@ -99,6 +124,24 @@ static __subject void subject_sleep(void)
 static __always_inline void rounds(long count)
 {
 	asm volatile("1: dec %0; jnz 1b" : "+r" (count));
+}
+
+static unsigned int extra;
+module_param(extra, uint, 0600);
+
+/* For the tests of diff: a change to it is a loop of @extra more rounds. */
+static __subject void subject_changed(void)
+{
+	rounds(1 + READ_ONCE(extra));
+}
+
+static __subject void subject_work(void)
+{
+	subject_family();
+	subject_changed();
+	kfree(kzalloc(256, GFP_KERNEL));
+	subject_tree();
+	nops(5);
 }
 
 /* 200,000 instructions on CPU 0 and 400,000 on CPU 1, or the reverse, and the scheduler's. */
@@ -195,6 +238,8 @@ module_param_cb(reader, &ops, subject_reader, 0200);
 module_param_cb(rest, &ops, subject_rest, 0200);
 module_param_cb(leaf, &ops, subject_leaf, 0200);
 module_param_cb(outer, &ops, subject_outer, 0200);
+module_param_cb(tree, &ops, subject_tree, 0200);
+module_param_cb(work, &ops, subject_work, 0200);
 module_param_cb(family, &ops, subject_family, 0200);
 module_param_cb(sleep, &ops, subject_sleep, 0200);
 module_param_cb(wander, &ops, subject_wander, 0200);

@@ -72,9 +72,11 @@ struct site_cost {
 	} at[NR_ENDS];
 	/*
 	 * A rethook handles the returns of a function and of its tail call in one go.  That costs
-	 * the second @tail_search more, and the two together @tail_saving less.
+	 * the second @search more, the first @saving less, and the first's caller @release more.
 	 */
-	__s64 tail_search[MAX_EVENTS], tail_saving[MAX_EVENTS];
+	struct tail_cost {
+		__s64 search, saving, release;
+	} tail[MAX_EVENTS];
 };
 
 /* What a hit of a uprobe adds outside the program's two reads, or an interrupt outside its own. */
@@ -106,9 +108,10 @@ struct call {
 	__u32 outer;		/* the depth of the last call in the same row, or 0 */
 	__u32 nested;		/* the probed calls inside it so far */
 	__u8 flags;
-	__u8 link;		/* the older calls that it shares its frame with, by tail calls */
 	__u8 level;		/* that of @node */
 	__u8 uncounted;		/* a bit for each event that missed part of it */
+	/* By tail calls, it shares its frame with @link older calls; and has with @tails newer. */
+	__u8 link, tails;
 	struct call_event {
 		__u64 start;
 		__u64 children;

@@ -92,6 +92,7 @@ static __always_inline void refill_call(struct state *state)
 		call->row = NO_ROW;
 		call->node = NO_ROW;
 		call->link = 0;
+		call->tails = 0;
 		call->flags = CALL_FORGOTTEN | CALL_SILENT;
 		call->outer = 0;
 	}

@@ -74,9 +74,18 @@ static __always_inline __u32 rcu_nesting(void)
 	return bpf_core_field_exists(task->rcu_read_lock_nesting) ? task->rcu_read_lock_nesting : 0;
 }
 
-/* This is r1 or r3.  @link is that of the call. */
+/* What a call's place in a chain of tail calls adds to the cost at this @end. */
+static __always_inline __s64 tail_overhead(const struct tail_cost *cost, enum end end, __s64 link,
+					   __s64 tails)
+{
+	if (end == ON_ENTRY)
+		return link * cost->search;
+	return link ? -(link - 1) * cost->search - cost->saving : tails * cost->release;
+}
+
+/* This is r1 or r3.  @link and @tails are those of the call. */
 static __always_inline void take_probe_out(struct state *state, __u32 cost_class, enum end end,
-					   __u8 link)
+					   __u8 link, __u8 tails)
 {
 	__u32 key = for_this_kind(cost_class, NR_COST_CLASSES);
 	const struct site_cost *cost = bpf_map_lookup_elem(&site_costs, &key);
@@ -85,10 +94,9 @@ static __always_inline void take_probe_out(struct state *state, __u32 cost_class
 	if (!cost)
 		return;
 
-	if (link) {
+	if (link | tails) {
 		for_each_event()
-			state->clock.now[i] += end == ON_ENTRY ? -link * cost->tail_search[i] :
-					       link * cost->tail_search[i] + cost->tail_saving[i];
+			state->clock.now[i] -= tail_overhead(&cost->tail[i], end, link, tails);
 	}
 
 	overhead = cost->at[end].events[0][0];
@@ -175,7 +183,8 @@ static __always_inline struct call *begin_any_call(struct state *state, union co
 	if (!state->depth && !is_root(cookie.row))
 		return NULL;
 	if (!is_wanted(state, cookie, probed)) {
-		if (!state->depth)
+		/* Calibration's own call ends inside the system call that runs around_exit. */
+		if (!state->depth || top_call(state)->sp == OUTERMOST_SP)
 			return NULL;
 		flags |= CALL_SILENT;
 	}
@@ -221,7 +230,7 @@ static __always_inline bool enter(struct state *state, void *ctx, __u64 sp, bool
 	if (__builtin_expect(set.raw, 0))
 		restart_call(state);
 	else
-		take_probe_out(state, cookie.cost_class, ON_ENTRY, link);
+		take_probe_out(state, cookie.cost_class, ON_ENTRY, link, 0);
 	return true;
 }
 
@@ -288,7 +297,7 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 {
 	union cookie cookie;
 	struct call *call;
-	__u8 link;
+	__u8 link, tails;
 
 	read_clock(&state->clock);
 	sp = to_number(state, sp);
@@ -313,6 +322,9 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 	}
 
 	link = call->link;
+	tails = call->tails;
+	if (link)
+		call_at(state, state->depth - 1)->tails = tails + 1;
 	settle_call(state, call);
 	remove_call(state, call);
 	if (!state->depth || set.raw)
@@ -320,7 +332,7 @@ static __always_inline void leave(struct state *state, void *ctx, __u64 sp, bool
 
 	if (cookie.row == set.nr_rows - EXTRA_ROWS)
 		report_context(ON_EXIT);
-	take_probe_out(state, cookie.cost_class, ON_EXIT, link);
+	take_probe_out(state, cookie.cost_class, ON_EXIT, link, tails);
 }
 
 static __always_inline int on_exit(void *ctx, __u64 sp, bool probed)

@@ -46,8 +46,9 @@ static __always_inline void fill_call(struct call *call, const struct clock *clo
 	call->outer = outer;
 	call->nested = 0;
 	call->flags = flags;
-	call->link = 0;
 	call->uncounted = 0;
+	call->link = 0;
+	call->tails = 0;
 	for_each_event()
 		call->events[i] = (struct call_event){ .start = clock->now[i] };
 }

@@ -40,7 +40,7 @@ struct reference {
 /* What one way of probing adds at each end, for a function with no landing pad or arguments. */
 struct finding {
 	__s64 events[NR_ENDS][MAX_EVENTS];
-	__s64 tail_search[MAX_EVENTS], tail_saving[MAX_EVENTS];
+	struct tail_cost tail[MAX_EVENTS];
 	struct trials usual, pending;
 };
 
@@ -90,44 +90,53 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 	return err ?: run_trials(meter, &reference->known, false, &reference->bare);
 }
 
-/* With known_hook attached: @trials[0] is without its hook on the return, and [1] with it. */
+/* With known_hook attached: what its hook on the return adds to the trials. */
 static struct error *try_hook(const struct meter *meter, const struct known *known,
-			      struct trials *trials)
+			      struct trials *more)
 {
-	struct error *err = NULL;
+	struct trials without = {};
+	struct error *err;
 
-	for (int hooks = 0; hooks < 2 && !err; hooks++) {
-		meter->known->hooks_return = hooks;
-		err = run_trials(meter, known, false, &trials[hooks]);
+	meter->known->hooks_return = false;
+	err = run_trials(meter, known, false, &without);
+	meter->known->hooks_return = true;
+	err = err ?: run_trials(meter, known, false, more);
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		more->of[i].counted &= without.of[i].counted;
+		more->of[i].inside -= without.of[i].inside;
+		more->of[i].around -= without.of[i].around;
 	}
 	return err;
 }
 
 /*
  * No function of every kernel is sure to make a tail call.  But two hooks on one return are handled
- * in the same way: so see what another costs beside the @probes, which this detaches, and alone.
+ * in the same way: so see what another costs outside those of the @probes, alone, and inside them.
  */
 static struct error *probe_tail_calls(const struct meter *meter, const struct reference *reference,
-				      struct probes *probes, struct finding *finding)
+				      struct probes *probes, struct tail_cost *costs)
 {
 	struct probe_programs programs = { .session = meter->known_hook };
-	struct trials beside[2] = {}, alone[2] = {};
+	struct trials outside = {}, alone = {}, inside = {};
+	const struct known *known = &reference->known;
 	struct probes hook;
 	struct error *err;
 
 	/* Of two users of ftrace, the later is called first. */
-	err = attach_sites(&hook, &programs, &reference->site, 1) ?:
-	      try_hook(meter, &reference->known, beside);
+	err = attach_sites(&hook, &programs, &reference->site, 1) ?: try_hook(meter, known, &outside);
 	detach_sites(probes);
-	err = err ?: try_hook(meter, &reference->known, alone);
+	err = err ?: try_hook(meter, known, &alone) ?:
+	      attach_sites(probes, &meter->programs, &reference->site, 1) ?:
+	      try_hook(meter, known, &inside);
 	detach_sites(&hook);
 
 	for (__u32 i = 0; i < meter->set->nr_events; i++) {
-		if (!beside->of[i].counted || !alone->of[i].counted)
+		if (!outside.of[i].counted || !alone.of[i].counted || !inside.of[i].counted)
 			continue;
-		finding->tail_search[i] = MAX(beside[1].of[i].inside - beside[0].of[i].inside, 0);
-		finding->tail_saving[i] = MAX(alone[1].of[i].around - alone[0].of[i].around -
-					      (beside[1].of[i].around - beside[0].of[i].around), 0);
+		costs[i].search = outside.of[i].inside;
+		costs[i].release = inside.of[i].around - inside.of[i].inside;
+		costs[i].saving = alone.of[i].around - inside.of[i].inside + costs[i].search;
 	}
 	return err;
 }
@@ -147,7 +156,7 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 		err = run_trials(meter, known, true, &finding->pending);
 	if (!err && method == BY_KPROBE && bpf_program__autoload(meter->known_hook) &&
 	    !known->in_rcu)
-		err = probe_tail_calls(meter, reference, &probes, finding);
+		err = probe_tail_calls(meter, reference, &probes, finding->tail);
 	detach_sites(&probes);
 
 	for (__u32 i = 0; i < meter->set->nr_events; i++) {
@@ -206,8 +215,7 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
 
 	for (enum end end = 0; end < NR_ENDS; end++)
 		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
-	memcpy(cost->tail_search, plain.tail_search, sizeof(cost->tail_search));
-	memcpy(cost->tail_saving, plain.tail_saving, sizeof(cost->tail_saving));
+	memcpy(cost->tail, plain.tail, sizeof(cost->tail));
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
 		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
 			      plain.usual.of[i].spread,
