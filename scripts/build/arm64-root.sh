@@ -6,7 +6,8 @@ export ARCH=arm64
 . "$(dirname "$0")/../lib.sh"
 
 packages=(base-files bash coreutils dash debianutils findutils grep mawk mount sed util-linux
-	libc6-dev libdw-dev libelf-dev libiberty-dev libtraceevent-dev libzstd-dev zlib1g-dev)
+	libc6-dev libdw-dev libelf-dev libiberty-dev libjansson-dev libtraceevent-dev libzstd-dev
+	zlib1g-dev)
 
 unpack_packages() {
 	local apt=$OUT/apt package link

@@ -39,8 +39,8 @@ cat >"$root/DEBIAN/control" <<-END
 	Section: devel
 	Priority: optional
 	Description: hardware counters and branch records, through BPF
-	 Says what a function costs, which branch made it fail, and what tasks and
-	 cgroups count.  For Linux 6.1 and later.
+	 Says what a function and its callees cost, which branch made it fail, and what
+	 tasks and cgroups count.  For Linux 6.1 and later.
 END
 
 package=$dir/bpfpmu_${version}_$arch.deb

@@ -15,7 +15,7 @@ needs=(
 	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
 	libfdt-dev:/usr/include/libfdt.h mount:mount libzstd-dev:libzstd.pc
 	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
-	libiberty-dev:/usr/include/libiberty/demangle.h
+	libiberty-dev:/usr/include/libiberty/demangle.h libjansson-dev:jansson.pc
 	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
 	seabios:/usr/share/seabios/bios-256k.bin
 )

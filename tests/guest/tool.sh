@@ -30,6 +30,15 @@ test_usage_errors() {
 	2 func --frob f ## no option --frob
 	2 func f -- ## no command after
 	2 func f ./subject known ## './subject' is not a function
+	2 func --sort slef f ## --sort has no key 'slef'
+	2 func --top 0 f ## --top takes a number from 1
+	2 stat --sort cache_miss_rate ## --sort has no key
+	2 tree ## needs a function
+	2 tree --depth -1 f ## --depth takes a number from 0 to 255
+	2 tree --min-percent 1,5 f ## takes a percentage
+	2 tree --folded --json f ## does not go with
+	2 tree --flamegraph same -o same f ## two outputs
+	2 tree vfs_read ./subject:user_leaf ## either of the kernel or of user space
 	2 func -e ## -e needs a value
 	2 func -e cylces f ## no event 'cylces'; did you mean cycles\?
 	2 func -e cycles, f ## empty event
@@ -164,7 +173,7 @@ test_version() {
 
 test_without_a_pmu() {
 	PMU=off all_fail <<-'EOF'
-	1 func vfs_read -- true ## found no PMU
+	1 func -e cycles vfs_read -- true ## found no PMU
 	1 why vfs_read -- true ## found no PMU
 	1 stat -- true ## found no PMU
 	EOF
