@@ -8,7 +8,7 @@ build_module release
 gcc -O2 -g -static -D_GNU_SOURCE -Wall -Wextra -Werror "$TOP/tests/guest/workloads/callees.c" \
 	-o callees
 
-SYSCALLS='__x64_sys_openat __x64_sys_newfstatat __x64_sys_write __x64_sys_mmap __x64_sys_socket'
+SYSCALLS='__x64_sys_openat __x64_sys_newfstatat __x64_sys_sendto __x64_sys_mmap __x64_sys_socket'
 AWKWARD=$'<script>a&b"\\\';x\e[2J\xff 12'
 objcopy --redefine-sym "awkward=$AWKWARD" callees awkward
 

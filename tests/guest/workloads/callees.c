@@ -27,15 +27,15 @@ static void syscalls(long count)
 
 	for (int i = 0; i < 19; i++)
 		mkdir(strcat(path, "/d"), 0700);
-	if (pipe(ends))
-		err(1, "pipe");
+	if (socketpair(AF_UNIX, SOCK_DGRAM, 0, ends))
+		err(1, "socketpair");
 
 	while (count--) {
 		close(open(path, O_RDONLY));
 		close(socket(AF_UNIX, SOCK_STREAM, 0));
 		munmap(mmap(NULL, 1 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1 << 16);
 		if (fstatat(AT_FDCWD, path, &status, 0) ||
-		    write(ends[1], bytes, sizeof(bytes)) != read(ends[0], bytes, sizeof(bytes)))
+		    send(ends[1], bytes, sizeof(bytes), 0) != read(ends[0], bytes, sizeof(bytes)))
 			errx(1, "a system call has failed");
 	}
 }

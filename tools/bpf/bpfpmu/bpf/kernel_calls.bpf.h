@@ -102,8 +102,10 @@ static __always_inline void take_probe_out(struct state *state, __u32 cost_class
 	overhead = cost->at[end].events[0][0];
 	if (__builtin_expect(rcu_nesting() > cost->at[end].rcu_nesting, 0))
 		overhead = cost->at[end].events[1][0];
+	/* Of the returns that are handled in one go, only the last has a way out. */
 	if (set.reads_preempt_count &&
-	    __builtin_expect(preempt_count() == cost->at[end].pending_count, 0))
+	    __builtin_expect(preempt_count() == cost->at[end].pending_count, 0) &&
+	    !(end == ON_EXIT && link && cost->tail->saving))
 		overhead += MAX_EVENTS;
 	rewind_clock(&state->clock, overhead);
 }
