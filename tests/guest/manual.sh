@@ -9,7 +9,8 @@ recipes=$TOP/tests/guest/workloads/manual
 man_pages=$TOP/tools/bpf/bpfpmu/Documentation
 gate=$TOP/tools/perf/Documentation/record-gate.txt
 guest_pages=("$TOP/README.rst" "$man_pages"/*.rst "$gate"
-	"$TOP"/Documentation/{function-cost,why-it-failed,region-profile,cpu-users,own-program}.rst)
+	"$TOP"/Documentation/{function-cost,call-tree,why-it-failed,region-profile,cpu-users}.rst
+	"$TOP"/Documentation/own-program.rst)
 series=$TOP/Documentation/change-the-series.rst
 pages=("$TOP"/{.,Documentation,Documentation/*}/*.rst "$man_pages"/*.rst "$gate")
 
@@ -201,7 +202,7 @@ options_in() {
 test_each_page_has_the_options_that_its_command_takes() {
 	local command
 
-	for command in func why stat; do
+	for command in func tree why stat; do
 		diff <(sed -n '/^OPTIONS$/,/^[A-Z][A-Z ]*$/p' "$man_pages"/bpfpmu{,-$command}.rst |
 			grep '^-' | options_in) <("$BIN/bpfpmu" $command --help 2>&1 | options_in)
 	done

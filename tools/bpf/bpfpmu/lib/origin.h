@@ -3,7 +3,7 @@
 #ifndef BPFPMU_LIB_ORIGIN_H
 #define BPFPMU_LIB_ORIGIN_H
 
-#define BPFPMU_VERSION		"0.3"
+#define BPFPMU_VERSION		"0.2"
 
 /* That of the JSON.  Keys can be added to a version, but none changed or removed. */
 #define JSON_FORMAT_VERSION	1
