@@ -185,7 +185,7 @@ test_a_user_function_and_each_output() {
 
 	"$TOP/tests/lib/flame.py" all.svg >frames.json
 	holds frames.json 'length == 7 and .[0].width == 1 and
-		any(.function == "<script>a&b\"\\'"'"';x\\x1b[2J\\xff 12")'
+		any(.function == "<script>a&b\"\\\u0027;x\\x1b[2J\\xff 12")'
 }
 
 inside_figures() {

@@ -32,7 +32,8 @@ test_return_probes_on_the_checks_of_rcu() {
 	KERNEL=debug expect 0 guest "$(script_of inside_return_probes)"
 	has "$out" '^r other$'
 	has "$out" '^f other$'
-	has "$out" '^r rcu_read_lock_any_held$'
+	# Later kernels have made it notrace.
+	[ "$DEBUG_BASE" != "$OLDER" ] || has "$out" '^r rcu_read_lock_any_held$'
 }
 
 # An expedited grace period has RCU wait for whichever task is in a read section.
@@ -46,8 +47,8 @@ inside_slow_unlock() {
 
 # The debug kernel has the function inlined.
 test_a_trampoline_on_the_slow_path_of_rcu_read_unlock() {
-	APPEND=preempt=full expect 255 guest "$(script_of inside_slow_unlock)"
-	has "$err" 'rcu_read_unlock_special'
+	APPEND=preempt=full expect 234 guest "$(script_of inside_slow_unlock)"
+	has "$err" "Cannot probe the kernel function 'rcu_read_unlock_special'"
 }
 
 check_all

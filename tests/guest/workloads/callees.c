@@ -14,6 +14,7 @@
 #include "workload.h"
 
 #define SEPARATE	__attribute__((__noipa__))
+#define BARE		__attribute__((__naked__))
 
 /* The module's subject_outer() makes this many calls, with its own. */
 #define CALLS_IN_OUTER	4
@@ -43,7 +44,9 @@ static void syscalls(long count)
 /* The fewest instructions in @tries of a write of @text, tracers included. */
 static long least_for(const char *text, long tries)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .config = PERF_COUNT_HW_INSTRUCTIONS };
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .config = PERF_COUNT_HW_INSTRUCTIONS,
+	};
 	int counter = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	int file = open("/sys/module/subject/parameters/outer", O_WRONLY);
 	long least = LONG_MAX, before, after;
@@ -66,9 +69,10 @@ static void cost(long tries)
 }
 
 /* A call of it takes four instructions, and two more for each round. */
-asm(".text; .globl rounds; .type rounds, @function\n"
-    "rounds: nop; mov %rdi, %rax; nop; 1: dec %rax; jnz 1b; ret\n");
-void rounds(long count);
+static SEPARATE BARE void rounds(long count)
+{
+	asm("nop; mov %0, %%rax; nop; 1: dec %%rax; jnz 1b; ret" : : "D" (count));
+}
 
 /* The tests give this one a name that would do harm as markup. */
 SEPARATE void awkward(void)

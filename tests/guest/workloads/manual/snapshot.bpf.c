@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
 #include <linux/bpf.h>
 #include <linux/errno.h>
 #include <linux/perf_event.h>

@@ -135,7 +135,7 @@ struct tally {
 	__u64 lost;
 	__u64 unmeasured;	/* those of @calls that have no events */
 	__u64 nested;
-	__u64 omitted;		/* in a tree: the calls that are charged to it, for lack of a node */
+	__u64 omitted;		/* in a tree: the calls inside it that have no node */
 };
 
 struct cell {

@@ -36,7 +36,8 @@ static void set_top(char *text)
 
 static const struct option_spec own_options[] = {
 	{ 'e', "event", "EVENTS", "compare only these", .parse = add_events },
-	{ 0, "fail-above", "PERCENT", "exit with 1 if a cost has risen by more", .parse = set_limit },
+	{ 0, "fail-above", "PERCENT", "exit with 1 if a cost has risen by more",
+	  .parse = set_limit },
 	{ 0, "flamegraph", "FILE", "draw the difference too, in SVG", .text = &flame_graph },
 	{ 0, "top", "N", "only the N largest changes", .parse = set_top },
 	{ }
@@ -82,7 +83,9 @@ static const char *event_at(const struct input *input, const char *text)
 	const char **names = events_of(input, &count);
 
 	for (int i = 0; i < count; i++) {
-		if (!strncmp(text, names[i], strlen(names[i])) && strchr(",", text[strlen(names[i])]))
+		size_t length = strlen(names[i]);
+
+		if (!strncmp(text, names[i], length) && (!text[length] || text[length] == ','))
 			return names[i];
 	}
 	die_usage("%s has no event '%.*s'\nIt has %s.", input->path, (int)strcspn(text, ","), text,
@@ -121,8 +124,8 @@ static bool differ_in(const struct input *old, const struct input *new, const ch
 static void check_alike(const struct input *old, const struct input *new)
 {
 	if (old->kind != new->kind)
-		die_usage("%s is of %s, and %s of %s\nCompare two results of one command.", old->path,
-			  kind_names[old->kind], new->path, kind_names[new->kind]);
+		die_usage("%s is of %s, and %s of %s\nCompare two results of one command.",
+			  old->path, kind_names[old->kind], new->path, kind_names[new->kind]);
 	if (differ_in(old, new, "raw"))
 		die_usage("only one of the files was made with --raw\nRepeat it without.");
 	if (differ_in(old, new, "interrupts_excluded"))
@@ -146,7 +149,8 @@ static void check_shared(const struct entries *entries, const struct input *old,
 	}
 	if (!in_old || !in_new)
 		die_usage("%s has no call%s\nSee that the command makes some.",
-			  in_old ? new->path : old->path, entries->kind == OF_TREE ? " of a root" : "");
+			  in_old ? new->path : old->path,
+			  entries->kind == OF_TREE ? " of a root" : "");
 	die_usage("%s and %s have no %s in common\nCompare two runs with the same arguments.",
 		  old->path, new->path, entries->kind == OF_STAT ? "row" :
 		  entries->kind == OF_TREE ? "root" : "called function");
@@ -169,7 +173,8 @@ static int judge(const struct entries *entries, const struct changes *changes)
 
 		notice("%s has risen by more than %g%%: the %s of %s, from %.1f to %.1f",
 		       change->entry->name, limit, figure_names[change->figure],
-		       entries->event_names[change->event], change->values[OLD], change->values[NEW]);
+		       entries->event_names[change->event], change->values[OLD],
+		       change->values[NEW]);
 		status = EXIT_REGRESSION;
 	}
 

@@ -85,10 +85,11 @@ static struct entry *entry_of_function(struct entries *entries, struct entry *pa
 static struct entry *entry_of_counts(struct entries *entries, const json_t *row)
 {
 	double cpu = number_in(row, "cpu");
-	const char *parts[] = {
+	const char * const parts[] = {
 		text_in(row, "cgroup"), isnan(cpu) ? NULL : format_string("CPU%g", cpu),
 		text_in(row, "comm"),
-	}, *name = NULL;
+	};
+	const char *name = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		if (parts[i])
@@ -125,10 +126,12 @@ static void add_doubts(struct entry_event *event, const json_t *row, const json_
 		json_object_get(row, "incomplete"), json_object_get(figures, "incomplete"),
 		json_object_get(figures, "marks"),
 	};
+	json_t *word;
+	size_t j;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		for (size_t j = 0; j < json_array_size(lists[i]); j++)
-			add_doubt(event, json_string_value(json_array_get(lists[i], j)) ?: "marked");
+		json_array_foreach(lists[i], j, word)
+			add_doubt(event, json_string_value(word) ?: "marked");
 	}
 	if (number_in(row, "lost") > 0)
 		add_doubt(event, "lost");
@@ -169,7 +172,8 @@ static void add_row(const struct entries *entries, struct entry *entry, const js
 
 		if (entries->kind != OF_STAT && !calls)
 			continue;
-		if (isnan(number_in(figures, "total")) || (calls && isnan(number_in(figures, "mean")))) {
+		if (isnan(number_in(figures, "total")) ||
+		    (calls && isnan(number_in(figures, "mean")))) {
 			event->uncounted = true;
 			continue;
 		}
@@ -222,7 +226,8 @@ static void estimate_self(const struct entry *entry, int event, struct estimate 
 	double roots = entry->root->calls, irregular = fabs(remainder(entry->calls, roots));
 	double variance = variance_of(sums) + sums->variance +
 			  irregular * pow(sums->self / entry->calls, 2);
-	double noise = DEVIATIONS * sqrt(fmin(variance, variance_of(&entry->root->events[event].run))) +
+	double most = variance_of(&entry->root->events[event].run);
+	double noise = DEVIATIONS * sqrt(fmin(variance, most)) +
 		       sums->spread * (entry->calls + entry->children_calls);
 
 	add_estimate(&figures[BY_SELF], sums->self / roots, roots > 1 ? noise / roots : NAN);

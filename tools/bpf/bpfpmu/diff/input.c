@@ -63,18 +63,18 @@ static struct text read_text(const char *path)
 /* As an editor on Windows saves it, with a mark in front. */
 static struct text as_utf8(const char *path, struct text from)
 {
-	size_t room = 2 * from.size;
+	size_t room = 2 * from.size, mark = strlen(UTF8_MARK);
 	struct text to;
 	char *end;
 
-	if (!strncmp(from.bytes, UTF8_MARK, strlen(UTF8_MARK)))
-		return (struct text){ from.bytes + strlen(UTF8_MARK), from.size - strlen(UTF8_MARK) };
+	if (!strncmp(from.bytes, UTF8_MARK, mark))
+		return (struct text){ from.bytes + mark, from.size - mark };
 	if (strncmp(from.bytes, "\xff\xfe", 2) && strncmp(from.bytes, "\xfe\xff", 2))
 		return from;
 
 	to.bytes = xalloc(room + 1, 1);
 	end = to.bytes;
-	if (iconv(iconv_open("UTF-8", "UTF-16"), &from.bytes, &from.size, &end, &room) == (size_t)-1)
+	if (iconv(iconv_open("UTF-8", "UTF-16"), &from.bytes, &from.size, &end, &room))
 		die_usage("%s is not whole UTF-16\nSave it as UTF-8.", path);
 	to.size = end - to.bytes;
 	return to;
@@ -88,7 +88,8 @@ static __noreturn void refuse_syntax(const char *path, struct text text, size_t 
 
 	for (size_t i = 0; i < start; i++)
 		line += text.bytes[i] == '\n';
-	if (strchr("{[", text.bytes[start]) && at + strspn(text.bytes + at, WHITESPACE) >= text.size)
+	if (strchr("{[", text.bytes[start]) &&
+	    at + strspn(text.bytes + at, WHITESPACE) >= text.size)
 		die_usage("%s is cut short, in the middle of a row at line %d\n%s", path, line,
 			  "Copy it again, or repeat the run that wrote it.");
 	die_usage("%s is not JSON at line %d: %s\n%s\n%s", path, line, error->text, REMEDY,
@@ -104,7 +105,8 @@ static json_t *parse_rows(const char *path)
 
 	for (size_t at = 0; (at += strspn(text.bytes + at, WHITESPACE)) < text.size;) {
 		json_t *value = json_loadb(text.bytes + at, text.size - at,
-					   JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &error);
+					   JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL,
+					   &error);
 
 		if (!value)
 			refuse_syntax(path, text, at, &error);
@@ -187,11 +189,11 @@ static void check_row(const struct input *input, const json_t *row, size_t numbe
 	const char *key = find_bad_key(row, input->kind), *path = input->path;
 
 	if (number_in(row, "format_version") > JSON_FORMAT_VERSION)
-		die_usage("%s has version %g of the format, and this bpfpmu reads up to %d\n%s", path,
-			  number_in(row, "format_version"), JSON_FORMAT_VERSION, "Use a newer one.");
+		die_usage("%s has version %g of the format, not %d\nUse a newer bpfpmu.",
+			  path, number_in(row, "format_version"), JSON_FORMAT_VERSION);
 	if (!json_object_size(json_object_get(row, "events")))
-		die_usage("row %zu of %s has no \"events\", so is not of func, tree or stat\n" REMEDY,
-			  number, path);
+		die_usage("row %zu of %s has no \"events\", so is not of func, tree or stat\n%s",
+			  number, path, REMEDY);
 	if (kind_of(row) != input->kind)
 		die_usage("row %zu of %s is of %s, and the first is of %s\n%s", number, path,
 			  kind_names[kind_of(row)], kind_names[input->kind], "Keep them apart.");
@@ -205,7 +207,9 @@ static void check_row(const struct input *input, const json_t *row, size_t numbe
 /* What no two rows of one report have in common. */
 static char *identity_of(const json_t *row)
 {
-	static const char * const keys[] = { "function", "path", "cgroup", "cpu", "pid", "tid", "row" };
+	static const char * const keys[] = {
+		"function", "path", "cgroup", "cpu", "pid", "tid", "row",
+	};
 	json_t *parts = allocated(json_array());
 	char *text;
 

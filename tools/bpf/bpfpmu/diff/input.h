@@ -14,7 +14,7 @@ extern const char * const kind_names[];
 struct input {
 	const char *path;
 	enum kind kind;
-	/* A file can hold several runs.  Each is a list of rows, which have what their kind needs. */
+	/* A file can hold several runs.  Each is a list of rows that have been checked. */
 	json_t *runs;
 	const json_t *first_row;
 };

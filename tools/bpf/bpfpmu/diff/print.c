@@ -109,7 +109,13 @@ static void print_line(const struct change *change)
 	out(entry->events[change->event].doubts ? "]\n" : "\n");
 }
 
-/* The changes from @first on that are of one event, and are selfs or not.  Returns their end. */
+/* A section has the changes of one event: either its selfs, or all the others. */
+static int section_of(const struct change *change)
+{
+	return 2 * change->event + (change->figure == BY_SELF);
+}
+
+/* That of @first.  Returns its end. */
 static const struct change *print_section(const struct entries *entries, const struct change *first,
 					  const struct change *end)
 {
@@ -122,8 +128,7 @@ static const struct change *print_section(const struct entries *entries, const s
 	    entries->kind == OF_STAT ? ":\n" : " for each call:\n");
 	out("%10s %8s %10s %10s %8s\n", "change", selfs ? "of root" : "", "old", "new", "noise");
 
-	for (change = first; change < end && change->event == first->event &&
-			     (change->figure == BY_SELF) == selfs; change++) {
+	for (change = first; change < end && section_of(change) == section_of(first); change++) {
 		if (selfs && change->verdict <= IS_NOISE)
 			quiet++;
 		else if (options.top && shown++ >= options.top)
@@ -135,7 +140,8 @@ static const struct change *print_section(const struct entries *entries, const s
 	if (hidden)
 		out("%d more not shown, for --top\n", hidden);
 	if (quiet)
-		out("%d node%s the same, or within the noise\n", quiet, quiet == 1 ? " is" : "s are");
+		out("%d node%s the same, or within the noise\n", quiet,
+		    quiet == 1 ? " is" : "s are");
 	return change;
 }
 
@@ -144,8 +150,7 @@ void print_changes(const struct entries *entries, const struct changes *changes,
 	const struct change *change = changes->at, *end = change + changes->count;
 
 	for (int shown = 0; options.format == FORMAT_JSON && change < end; change++) {
-		if (change > changes->at && (change->event != change[-1].event ||
-					     (change->figure == BY_SELF) != (change[-1].figure == BY_SELF)))
+		if (change > changes->at && section_of(change) != section_of(change - 1))
 			shown = 0;
 		if (!options.top || shown++ < options.top)
 			print_json(entries, change, limit);
@@ -167,13 +172,14 @@ static struct frame *add_frame(struct frames *frames, const struct change *chang
 {
 	double old = fmax(change->values[OLD], 0), new = fmax(change->values[NEW], 0);
 	bool known = change->verdict != IS_UNCOUNTED;
+	const char *detail = format_string("%s: %s from %.1f to %.1f", verdicts[change->verdict],
+					   figure_names[change->figure], old, new);
 
 	frames->at = grow(frames->at, frames->count, sizeof(*frames->at));
 	frames->at[frames->count] = (struct frame){
 		.name = change->entry->name, .depth = change->entry->depth, .width = fmax(old, new),
 		.change = known && change->verdict > IS_NOISE ? new - old : 0,
-		.detail = known ? format_string("%s: %s from %.1f to %.1f", verdicts[change->verdict],
-						figure_names[change->figure], old, new) : NOT_COUNTED,
+		.detail = known ? detail : NOT_COUNTED,
 	};
 	return &frames->at[frames->count++];
 }

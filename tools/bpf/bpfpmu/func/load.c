@@ -133,7 +133,8 @@ static void size_maps(const struct targets *targets, const struct func_settings 
 	if (memory > MAX_MEMORY)
 		die(failure("%d functions on %d possible CPUs take %llu MiB; the limit is %llu\n%s",
 			    targets->nr_functions, possible_cpus(), memory >> 20, MAX_MEMORY >> 20,
-			    !set->tree ? "Narrow the globs." : return_pool_size(targets) > MAX_MEMORY ?
+			    !set->tree ? "Narrow the globs." :
+			    return_pool_size(targets) > MAX_MEMORY ?
 			    "Use \"bpfpmu func\", or a newer kernel." : "Lower --max-nodes."));
 
 	bpf_map__set_max_entries(map("site_costs"), set->nr_kinds * NR_COST_CLASSES);

@@ -81,8 +81,8 @@ void explain_judgements(const struct measurement *run)
 		report_cpus_left_out(&run->counters[i]);
 	explain_marks(seen.marks);
 	if (seen.no_median)
-		notice("some medians are not known: the calls' counts were too many and too various\n"
-		       "for the table.  Trace fewer functions, or fewer events.");
+		notice("some medians are not known: the calls had more different counts than\n"
+		       "there is room for.  Trace fewer functions, or fewer events.");
 	if (seen.lost_in_kernel)
 		notice("lost calls were made inside a probe%s, or their return was missed",
 		       run->chosen.no_interrupts ? " or an interrupt that was left out" : "");

@@ -124,7 +124,8 @@ static struct error *probe_tail_calls(const struct meter *meter, const struct re
 	struct error *err;
 
 	/* Of two users of ftrace, the later is called first. */
-	err = attach_sites(&hook, &programs, &reference->site, 1) ?: try_hook(meter, known, &outside);
+	err = attach_sites(&hook, &programs, &reference->site, 1) ?:
+	      try_hook(meter, known, &outside);
 	detach_sites(probes);
 	err = err ?: try_hook(meter, known, &alone) ?:
 	      attach_sites(probes, &meter->programs, &reference->site, 1) ?:
@@ -145,12 +146,13 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 			   enum method method, struct finding *finding)
 {
 	const struct known *known = &reference->known;
+	struct site *site = &reference->site;
 	struct probes probes;
 	struct error *err;
 
 	*finding = (struct finding){};
-	reference->site.method = method;
-	err = attach_sites(&probes, &meter->programs, &reference->site, 1) ?:
+	site->method = method;
+	err = attach_sites(&probes, &meter->programs, site, 1) ?:
 	      run_trials(meter, known, false, &finding->usual);
 	if (!err && meter->set->reads_preempt_count && !known->in_rcu)
 		err = run_trials(meter, known, true, &finding->pending);
@@ -171,7 +173,7 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 		finding->events[ON_EXIT][i] = with->around - reference->bare.of[i].around - inside;
 		for (enum end end = 0; end < NR_ENDS; end++)
 			finding->events[end][i] -=
-				extra_cost(event, class_of(&reference->site, reference->has_pad), end);
+				extra_cost(event, class_of(site, reference->has_pad), end);
 	}
 	return err;
 }

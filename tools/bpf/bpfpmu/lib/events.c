@@ -273,7 +273,8 @@ bool event_is_time(const struct event *event)
 	const struct perf_event_attr *attr = &event->variants[0].attr;
 
 	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 bool event_always_counts(const struct event *event)

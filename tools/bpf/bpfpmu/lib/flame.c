@@ -108,7 +108,8 @@ static void put_frame(FILE *file, const struct frame *frame, double x, double w,
 	int room = (w * span - 4) / CHARACTER;
 	char *tip = format_string("%s: %s", frame->name, frame->detail);
 
-	fprintf(file, "<g data-x=\"%.12f\" data-w=\"%.12f\" data-depth=\"%d\">", x, w, frame->depth);
+	fprintf(file, "<g data-x=\"%.12f\" data-w=\"%.12f\" data-depth=\"%d\">", x, w,
+		frame->depth);
 	put_element(file, "title", "", tip);
 	fprintf(file, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"/>",
 		MARGIN + x * span, y, w * span, ROW - 1, colour);
@@ -131,15 +132,15 @@ static void put_head(FILE *file, const char *title, int height)
 	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\">\n"
 		"<style>text { font: 12px monospace; } g g, #reset, #search { cursor: pointer; }\n"
-		"g g rect { stroke: white; stroke-width: 0.3; } g g:hover rect { stroke: black; }"
+		"#title { font-size: 16px; }\n"
+		"g g rect { stroke: white; stroke-width: 0.3; } g g:hover rect { stroke: black; }\n"
 		"</style>\n<rect width=\"%d\" height=\"%d\" fill=\"white\"/>\n",
 		WIDTH, height, WIDTH, WIDTH, height);
 	fprintf(file, "<text id=\"reset\" x=\"%d\" y=\"24\">Reset zoom</text>\n"
 		"<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\">Search</text>\n"
 		"<text id=\"detail\" x=\"%d\" y=\"%d\"/>\n",
 		MARGIN, WIDTH - MARGIN, MARGIN, height - MARGIN);
-	put_element(file, "text", " x=\"50%\" y=\"24\" text-anchor=\"middle\" "
-		    "style=\"font-size: 16px\"", title);
+	put_element(file, "text", " id=\"title\" x=\"50%\" y=\"24\" text-anchor=\"middle\"", title);
 }
 
 static void put_graph(FILE *file, const char *title, const struct frame *frames, int count,

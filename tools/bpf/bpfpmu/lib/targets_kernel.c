@@ -246,8 +246,8 @@ struct error *add_kernel_callees(struct targets *targets)
 	struct error *err = ftrace_load();
 
 	for (const struct ksym *sym = all; sym < all + count && !err; sym++) {
-		if (ksym_is_generated(sym) || !takes_a_kprobe(sym) || ksym_copy(sym) == PROBE_COLD ||
-		    hazard_of(sym) || is_known_kernel_function(sym->name) ||
+		if (ksym_is_generated(sym) || !takes_a_kprobe(sym) || hazard_of(sym) ||
+		    ksym_copy(sym) == PROBE_COLD || is_known_kernel_function(sym->name) ||
 		    is_kept_for_interrupts(targets, sym))
 			continue;
 		err = add_match(targets, &(struct match){ sym, row_for(sym, "*", true), 0 }, true);
@@ -303,7 +303,9 @@ static void report_inlining(const struct targets *targets, bool few)
 	for (int row = 0; row < targets->nr_functions; row++)
 		named += !targets->functions[row].from_glob;
 
-	for (int row = 0; row < targets->nr_functions && !targets->functions[row].as_callee; row++) {
+	for (int row = 0; row < targets->nr_functions; row++) {
+		if (targets->functions[row].as_callee)
+			break;
 		if (few || (!targets->functions[row].from_glob && named <= MAX_TRAMPOLINES))
 			report_unseen_calls(targets, row);
 		else

@@ -195,6 +195,7 @@ static __u64 now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* Each event's first "around" gets the least run without an interrupt. */
 static struct error *spin_until_interrupted(const struct meter *meter, struct samples *samples)
 {
 	__u64 deadline = now_ns() + INTERRUPT_WAIT_NS;
@@ -207,10 +208,12 @@ static struct error *spin_until_interrupted(const struct meter *meter, struct sa
 	while (!err && samples->count < INTERRUPTED_RUNS && now_ns() < deadline) {
 		err = run_program(meter->spin);
 		for (__u32 i = 0; i < meter->set->nr_events; i++) {
+			__s64 spun = run->spun[i];
+
 			if (!run->interrupts)
-				samples[i].around[0] = MIN(samples[i].around[0], (__s64)run->spun[i]);
+				samples[i].around[0] = MIN(samples[i].around[0], spun);
 			else if (run->interrupts == 1)
-				samples[i].inside[samples[i].count++] = run->spun[i];
+				samples[i].inside[samples[i].count++] = spun;
 		}
 	}
 	return err;

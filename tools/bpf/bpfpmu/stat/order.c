@@ -45,13 +45,13 @@ void choose_row_order(const struct event_list *events)
 }
 
 /* The greater comes first, and what is not known last. */
-static long double rank_of(const struct stat_report *report, const struct stat_row *row)
+static double rank_of(const struct stat_report *report, const struct stat_row *row)
 {
 	if (key == BY_RATIO)
 		return ratio_in_row(report, row, ratio->key);
 	if (key == BY_PID)
-		return -(long double)(unsigned int)row->key.pid;
-	return is_counted(row, event) ? (long double)scaled_count(&row->sums[event]) : -1;
+		return -(double)(unsigned int)row->key.pid;
+	return is_counted(row, event) ? (double)scaled_count(&row->sums[event]) : -1;
 }
 
 static int by_name(const struct cgroups *cgroups, const struct stat_row *a,
@@ -67,7 +67,7 @@ static int in_order(const void *left, const void *right, void *context)
 	const struct stat_row *a = *(struct stat_row * const *)left;
 	const struct stat_row *b = *(struct stat_row * const *)right;
 	const struct stat_report *report = context;
-	long double of_a, of_b;
+	double of_a, of_b;
 
 	if (!options.sort && !options.top &&
 	    (a->key.cgroup != b->key.cgroup || a->key.cpu != b->key.cpu))

@@ -55,7 +55,7 @@ static void fill_line(struct line *line, const struct node *node, int event)
 	const struct func_result *result = &node->result;
 	double share = share_of(result, &node->root->result, event);
 	struct figures figures = figures_of(result, event);
-	const char *texts[] = {
+	const char * const texts[] = {
 		figures.total, figures.self, figures.mean, figures.median, figures.min,
 	};
 	const char *cut = node->cut || node->dropped ? "*" : "";
@@ -64,9 +64,9 @@ static void fill_line(struct line *line, const struct node *node, int event)
 
 	sprintf(line->cells[CALLS], "%llu", result->sum.tallies->calls);
 	for (enum column column = TOTAL; column <= LEAST; column++)
-		strcpy(line->cells[column], or_else(texts[column - TOTAL], "-"));
+		sprintf(line->cells[column], "%s", or_else(texts[column - TOTAL], "-"));
 	if (!figures.counted)
-		strcpy(line->cells[TOTAL], NOT_COUNTED);
+		sprintf(line->cells[TOTAL], NOT_COUNTED);
 	sprintf(line->cells[SHARE], share < 0 ? "-" : "%.1f%%", share);
 
 	line->name = for_terminal(short_name(node));
@@ -182,9 +182,11 @@ static void print_legend(const struct forest *forest)
 
 	names = mark_names(marks, ", ");
 	if (forest->cut)
-		out("* Its self has callees that were cut, as asked: %llu calls in all.\n", forest->cut);
+		out("* Its self has callees that were cut, as asked: %llu calls in all.\n",
+		    forest->cut);
 	if (forest->dropped)
-		out("* Its self has callees that were dropped: %llu calls in all.\n", forest->dropped);
+		out("* Its self has callees that were dropped: %llu calls in all.\n",
+		    forest->dropped);
 	if (marks)
 		out("? Its figures are marked: %s.\n", names);
 	if (lost || unfinished || uncounted)

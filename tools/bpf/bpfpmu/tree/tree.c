@@ -91,7 +91,7 @@ static void report(double seconds, bool last)
 	explain_judgements(run);
 	if (folded || options.format != FORMAT_TABLE)
 		notice("what is inlined or cannot be probed is in its caller's self%s",
-		       cut ? format_string(",\nas are %llu calls that were cut, as asked", cut) : "");
+		       cut ? format_string(",\nas are %llu calls that were cut", cut) : "");
 	if (gaps && folded)
 		notice("there may have been more calls; the other formats say why");
 	if (dropped)
@@ -135,9 +135,9 @@ static const char *describe_targets(void)
 {
 	const struct targets *targets = &run->targets;
 	int roots = shape.tree->nr_nodes;
+	const char *what = roots == 1 ? targets->functions->name : format_string("%d roots", roots);
 
-	return format_string("%s, and %d functions that %s may call",
-			     roots == 1 ? targets->functions->name : format_string("%d roots", roots),
+	return format_string("%s, and %d functions that %s may call", what,
 			     targets->nr_functions - roots, roots == 1 ? "it" : "they");
 }
 
