@@ -50,7 +50,7 @@ selftests() {
 
 # save NAME COMMAND...: in the guest.  "ran NAME" then says whether it has succeeded.
 save() {
-	"${@:2}" >"$1.out" 2>&1 && touch "$1.ok" || true
+	! "${@:2}" >"$1.out" 2>&1 || touch "$1.ok"
 }
 
 ran() {
@@ -187,7 +187,7 @@ tools() {
 	cd "$1"
 	for part in the_samples_count check_finds_all func_is_exact_in_{user_space,the_kernel} \
 		why_names_each_line stat_counts_each_cpu the_gate_keeps_its_region; do
-		check "$1/tools: $part" $part
+		check "$1/tools: $part" "$part"
 	done
 }
 

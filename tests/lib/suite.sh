@@ -3,8 +3,9 @@
 # What the suites share.  A test is a function, which fails with the first of
 # its commands that does.
 
-# A suite can take two libraries that each start with this one.
-! declare -F check_all >/dev/null || return 0
+# A suite can take two libraries that each start with this one.  Without the eval, ShellCheck
+# takes the return for the end of the suite.
+! declare -F check_all >/dev/null || eval return 0
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 
 # shellcheck disable=SC2034 # the suites use it

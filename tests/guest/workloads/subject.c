@@ -46,7 +46,8 @@ asm(".text\n"
 asm(".text\n"
 	".globl wander; .type wander, @function\n"
 	"wander: mov %rdi, %r8; 1: dec %rdi; jnz 1b\n"
-	"	mov %rsi, %rdx; mov $8, %esi; mov $" TEXT_OF(SYS_sched_setaffinity) ", %eax; syscall\n"
+	"	mov %rsi, %rdx; mov $8, %esi\n"
+	"	mov $" TEXT_OF(SYS_sched_setaffinity) ", %eax; syscall\n"
 	"	2: dec %r8; jnz 2b; ret\n");
 
 /* Calls of 4,006 instructions, which go from CPU 0 to CPU 1 half way, or back. */

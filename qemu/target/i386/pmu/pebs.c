@@ -62,7 +62,7 @@ static void put_groups(CPUX86State *env, struct record *record, uint64_t config)
 		put(record, env->xmm_regs[i].ZMM_Q(1));
 	}
 
-	for (int age = 0; (config & GROUP_LBRS) && age <= extract64(config, 24, 5); age++) {
+	for (int age = 0; (config & GROUP_LBRS) && age <= (int)extract64(config, 24, 5); age++) {
 		put(record, lbr->from[pmu_lbr_index(lbr, age)]);
 		put(record, lbr->to[pmu_lbr_index(lbr, age)]);
 		put(record, lbr->info[pmu_lbr_index(lbr, age)]);
