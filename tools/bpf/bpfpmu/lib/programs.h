@@ -43,7 +43,7 @@ bool returns_use_rethooks(void);
 /* Does it take its room for returns from a pool of a fixed size, as it does there unpatched? */
 bool returns_need_a_pool(void);
 
-/* Does this build know BPF_F_BRANCH_AT_PROBE, and has the kernel the holds for it? */
+/* Is BPF_F_BRANCH_AT_PROBE known to this build, and has the kernel the holds for it? */
 bool kernel_has_at_probe(void);
 
 #endif /* BPFPMU_LIB_PROGRAMS_H */

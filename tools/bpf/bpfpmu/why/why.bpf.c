@@ -7,7 +7,8 @@
 #include "bpf/at_probe.h"
 #include "why/why.h"
 
-bool bpf_branch_snapshot_at_probe(void) __ksym __weak;
+bool bpf_branch_snapshot_at_probe(void)
+	__ksym __weak;
 
 struct scratch {
 	bool held;	/* the probe had stopped the recorder, at the last call */
