@@ -101,7 +101,13 @@ roots_agree() {
 
 test_five_system_calls_cost_what_they_do_alone() {
 	inside inside_syscalls
-	roots_agree 1
+	# The target is 1%.  But on later kernels, to find a function's fprobe can take more steps.
+	if [ "$BASE" = "$OLDER" ]; then
+		roots_agree 1
+	else
+		roots_agree 5
+		holds tree.json '.[0].events.instructions.marks | any(. == "rough")'
+	fi
 }
 
 slow_test_the_same_on_an_unpatched_kernel() {

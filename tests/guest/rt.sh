@@ -8,6 +8,9 @@
 # shellcheck source=../lib/gate.sh
 . "$TOP/tests/lib/gate.sh"
 
+# It wants no probe to be missed, which takes BPF_F_NO_PREEMPT.
+unset -f test_a_region_follows_its_task_and_its_family
+
 use_kernel rt
 "$TOP/scripts/build/kernel.sh" >/dev/null
 build_module rt

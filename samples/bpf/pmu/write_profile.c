@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compute, write and read in turns, and print where the writes spend cycles. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,17 @@ static void take_turn(int file)
 		err(1, "cannot use a file in memory");
 }
 
+/* Returns NULL, with errno set, if the programs do not load.  @flags are for the two probes. */
+static struct write_profile_bpf *load(__u32 flags)
+{
+	struct write_profile_bpf *skel = write_profile_bpf__open();
+
+	check_loaded(skel);
+	bpf_program__set_flags(skel->progs.on_entry, flags);
+	bpf_program__set_flags(skel->progs.on_return, flags);
+	return write_profile_bpf__load(skel) ? NULL : skel;
+}
+
 int main(int argc, char **argv)
 {
 	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
@@ -77,12 +89,13 @@ int main(int argc, char **argv)
 
 	if (!has_symbol("bpf_perf_event_sample_enable"))
 		errx(1, "this kernel has no sample gates\nUse one with BPF_F_SAMPLE_GATE.");
-	skel = write_profile_bpf__open();
-	check_loaded(skel);
 	/* Another task, preempted in a probe, would make this thread miss it. */
-	bpf_program__set_flags(skel->progs.on_entry, BPF_F_NO_PREEMPT);
-	bpf_program__set_flags(skel->progs.on_return, BPF_F_NO_PREEMPT);
-	check_loaded(write_profile_bpf__load(skel) ? NULL : skel);
+	skel = load(BPF_F_NO_PREEMPT);
+	if (!skel && errno == EOPNOTSUPP) {
+		warnx("this kernel lets probes be preempted, so a few may be missed");
+		skel = load(0);
+	}
+	check_loaded(skel);
 	skel->bss->thread = gettid();
 	store_event(skel->maps.gated, 0, fd);
 

@@ -19,7 +19,7 @@
 #define EXTRA_ROWS	2
 
 /* The sites in the kernel fall into classes that cost the same.  The last is calibration's. */
-#define NR_COST_CLASSES	43
+#define NR_COST_CLASSES	64
 
 /* The section .rodata.func. */
 struct func_settings {

@@ -44,6 +44,7 @@ struct clock {
 	struct stolen {
 		__u64 total, before, at;
 	} stolen[MAX_EVENTS];
+	__u32 was_read;			/* since the last of those ended */
 };
 
 struct func_settings set SEC(".rodata.func");
@@ -116,6 +117,8 @@ static __always_inline void sync_clock(struct clock *clock, bool setting, const 
 		__u64 first = 0;
 
 		clock->switched = 0;
+		if (set.no_interrupts)
+			clock->was_read = 1;
 		for_each_event() {
 			__u64 count = read_counter(clock, i);
 

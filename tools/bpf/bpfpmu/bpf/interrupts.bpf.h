@@ -22,7 +22,8 @@ struct {
 	__type(value, struct hit_cost);
 } interrupt_costs SEC(".maps");
 
-static __always_inline int begin_interrupt(void)
+/* With @resumes it is the rest of the last one, and starts at that one's end if it can. */
+static __always_inline int begin_interrupt(bool resumes)
 {
 	struct state *state = this_state();
 
@@ -30,18 +31,27 @@ static __always_inline int begin_interrupt(void)
 		return 0;
 
 	state->interrupt.seen = 1;
+	state->clock.was_read |= !state->depth;
 	if (!state->depth || state->interrupt.nesting++)
 		return 0;
 
 	barrier();
 	state->interrupt.was_busy = state->busy;
 	state->busy = 1;
-	for_each_event()
+	if (resumes && !state->clock.was_read)
+		return 0;
+
+	for_each_event() {
+		struct stolen *stolen = &state->clock.stolen[i];
+
 		state->interrupt.start[i] = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
+		stolen->at = state->interrupt.start[i];
+		stolen->before = stolen->total;
+	}
 	return 0;
 }
 
-static __always_inline int end_interrupt(void)
+static __always_inline int end_interrupt(bool resumed)
 {
 	__u32 kind = for_this_kind(0, 1);
 	const struct hit_cost *cost = bpf_map_lookup_elem(&interrupt_costs, &kind);
@@ -57,18 +67,17 @@ static __always_inline int end_interrupt(void)
 	if (state->interrupt.nesting == 1) {
 		for_each_event() {
 			__s64 end = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
-			struct stolen *stolen = &state->clock.stolen[i];
 			__s64 start = state->interrupt.start[i];
 
-			if ((start | end) < 0)
-				continue;
-			stolen->at = start;
-			stolen->before = stolen->total;
-			stolen->total += end - start + cost->events[i];
+			state->interrupt.start[i] = end;
+			if ((start | end) >= 0)
+				state->clock.stolen[i].total +=
+					end - start + (resumed ? 0 : cost->events[i]);
 		}
 		state->busy = state->interrupt.was_busy;
-		state->interrupt.count++;
-		__sync_fetch_and_add(&sums.interrupts, 1);
+		state->clock.was_read = 0;
+		state->interrupt.count += !resumed;
+		__sync_fetch_and_add(&sums.interrupts, !resumed);
 	}
 	barrier();
 	state->interrupt.nesting--;
@@ -78,25 +87,38 @@ static __always_inline int end_interrupt(void)
 SEC("?fentry/irq_enter_rcu")
 int irq_begins(void *ctx)
 {
-	return begin_interrupt();
+	return begin_interrupt(false);
 }
 
 SEC("?fexit/irq_exit_rcu")
 int irq_ends(void *ctx)
 {
-	return end_interrupt();
+	return end_interrupt(false);
 }
 
 SEC("?fentry/nmi_handle")
 int nmi_begins(void *ctx)
 {
-	return begin_interrupt();
+	return begin_interrupt(false);
 }
 
 SEC("?fexit/nmi_handle")
 int nmi_ends(void *ctx)
 {
-	return end_interrupt();
+	return end_interrupt(false);
+}
+
+/* Later kernels leave the end of a timer's interrupt to the code that returns from it. */
+SEC("?fentry/__hrtimer_rearm_deferred")
+int rearm_begins(void *ctx)
+{
+	return begin_interrupt(true);
+}
+
+SEC("?fexit/__hrtimer_rearm_deferred")
+int rearm_ends(void *ctx)
+{
+	return end_interrupt(true);
 }
 
 static long idle(__u32 index, void *unused)

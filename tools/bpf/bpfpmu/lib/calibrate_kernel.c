@@ -20,20 +20,28 @@
 
 #define PAD_SIZE	4
 
+/* From Linux 6.14 on it looks the function up too, in a hash table that a tree fills. */
+#define LOOKUP_SLACK	8
+
+/* A pad is sealed if it is not like that of KNOWN_KERNEL_FUNCTION. */
+enum pad { NO_PAD, OPEN_PAD, SEALED_PAD, NR_PADS };
+
+enum { PLAIN, IN_RCU, SEALED, NR_REFERENCES };
+
 /* What the cost of a site's probes goes by.  A kprobe's does not go by the arguments. */
 struct cost_class {
 	enum method method;
 	int arguments;
-	bool has_pad;
+	enum pad pad;
 };
 
-_Static_assert(NR_METHODS * (MAX_REGISTER_ARGS + 1) * 2 + 1 == NR_COST_CLASSES);
+_Static_assert(NR_METHODS * (MAX_REGISTER_ARGS + 1) * NR_PADS + 1 == NR_COST_CLASSES);
 
 /* A known function, and what is found out about it. */
 struct reference {
 	struct site site;
 	struct known known;
-	bool has_pad;
+	enum pad pad;
 	struct trials bare;
 };
 
@@ -44,16 +52,16 @@ struct finding {
 	struct trials usual, pending;
 };
 
-static struct cost_class class_of(const struct site *site, bool has_pad)
+static struct cost_class class_of(const struct site *site, enum pad pad)
 {
 	return (struct cost_class){
-		site->method, site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto), has_pad,
+		site->method, site->method == BY_KPROBE ? 0 : btf_vlen(site->btf.proto), pad,
 	};
 }
 
 static int number_of_class(struct cost_class class)
 {
-	return (class.method * (MAX_REGISTER_ARGS + 1) + class.arguments) * 2 + class.has_pad;
+	return (class.method * (MAX_REGISTER_ARGS + 1) + class.arguments) * NR_PADS + class.pad;
 }
 
 /*
@@ -64,12 +72,14 @@ static int extra_cost(const struct event *event, struct cost_class class, enum e
 {
 	if (!counts_instructions(event) || !counts_ring(event, false))
 		return 0;
-	return class.arguments + (end == ON_ENTRY ? -class.has_pad : class.has_pad);
+	return class.arguments + (class.pad == NO_PAD ? 0 : end == ON_ENTRY ? -1 : 1);
 }
 
-static struct error *study(const struct meter *meter, struct reference *reference, bool in_rcu)
+static struct error *study(const struct meter *meter, struct reference *references, int which)
 {
-	const char *name = in_rcu ? KNOWN_IN_RCU : KNOWN_KERNEL_FUNCTION;
+	static const char * const names[] = { KNOWN_KERNEL_FUNCTION, KNOWN_IN_RCU, KNOWN_SEALED };
+	struct reference *reference = &references[which];
+	const char *name = names[which];
 	struct site *site = &reference->site;
 	struct error *err;
 
@@ -81,9 +91,9 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 			       name, "Use --raw, or a kernel with CONFIG_NET.");
 
 	err = read_kernel_code(meter, site->sym->start);
-	reference->has_pad = has_landing_pad(meter->known->code);
+	reference->pad = has_landing_pad(meter->known->code) ? OPEN_PAD : NO_PAD;
 	reference->known = known_kernel_function(meter->known->code, sizeof(meter->known->code));
-	reference->known.in_rcu = in_rcu;
+	reference->known.in_rcu = which == IN_RCU;
 	if (!err && !reference->known.instructions)
 		return failure("cannot tell the length of %s(), on which the probes are %s", name,
 			       "calibrated\nUse --raw.");
@@ -142,9 +152,10 @@ static struct error *probe_tail_calls(const struct meter *meter, const struct re
 	return err;
 }
 
-static struct error *probe(const struct meter *meter, struct reference *reference,
+static struct error *probe(const struct meter *meter, struct reference *references, int which,
 			   enum method method, struct finding *finding)
 {
+	struct reference *reference = &references[which];
 	const struct known *known = &reference->known;
 	struct site *site = &reference->site;
 	struct probes probes;
@@ -154,10 +165,10 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 	site->method = method;
 	err = attach_sites(&probes, &meter->programs, site, 1) ?:
 	      run_trials(meter, known, false, &finding->usual);
-	if (!err && meter->set->reads_preempt_count && !known->in_rcu)
+	if (!err && meter->set->reads_preempt_count && which == PLAIN)
 		err = run_trials(meter, known, true, &finding->pending);
 	if (!err && method == BY_KPROBE && bpf_program__autoload(meter->known_hook) &&
-	    !known->in_rcu)
+	    which == PLAIN)
 		err = probe_tail_calls(meter, reference, &probes, finding->tail);
 	detach_sites(&probes);
 
@@ -173,7 +184,7 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 		finding->events[ON_EXIT][i] = with->around - reference->bare.of[i].around - inside;
 		for (enum end end = 0; end < NR_ENDS; end++)
 			finding->events[end][i] -=
-				extra_cost(event, class_of(site, reference->has_pad), end);
+				extra_cost(event, class_of(site, reference->pad), end);
 	}
 	return err;
 }
@@ -202,22 +213,45 @@ static void combine(const struct meter *meter, const struct finding *plain,
 	}
 }
 
-/* @references is by whether they are in an RCU section.  The second can have no symbol. */
+/* A kprobe's look at a sealed landing pad is shorter.  Correct @cost for that. */
+static void calibrate_sealed(const struct meter *meter, struct reference *references,
+			     const struct finding *plain, struct site_cost *cost)
+{
+	struct finding sealed;
+
+	if (probe(meter, references, SEALED, BY_KPROBE, &sealed))
+		return;
+
+	for (__u32 i = 0; i < meter->set->nr_events * NR_ENDS * 4; i++) {
+		__u32 event = i / 4 / NR_ENDS, end = i / 4 % NR_ENDS;
+
+		if (sealed.usual.of[event].counted && counts_ring(meter->events[event], false) &&
+		    (is_steady(meter->events[event]) || counts_instructions(meter->events[event])))
+			cost->at[end].events[i / 2 % 2][i % 2][event] +=
+				sealed.events[end][event] - plain->events[end][event];
+	}
+}
+
+/* Only the first of the @references must have a symbol.  @cost[1] is for a sealed pad. */
 static struct error *calibrate_method(const struct meter *meter, struct reference *references,
 				      enum method method, struct site_cost *cost,
 				      struct accuracy *accuracy, bool varies)
 {
 	struct finding plain, in_rcu = {};
-	struct error *err = probe(meter, &references[0], method, &plain);
+	struct error *err = probe(meter, references, PLAIN, method, &plain);
 
 	/* Without the second, a cost is out by a few in places, and so is not to be trusted. */
-	if (!err && (!references[1].site.sym || probe(meter, &references[1], method, &in_rcu)))
+	if (!err && (!references[IN_RCU].site.sym ||
+		     probe(meter, references, IN_RCU, method, &in_rcu)))
 		varies = true;
 	varies |= method == BY_KPROBE && !bpf_program__autoload(meter->programs.session);
 
 	for (enum end end = 0; end < NR_ENDS; end++)
 		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
 	memcpy(cost->tail, plain.tail, sizeof(cost->tail));
+	cost[1] = cost[0];
+	if (!err && method == BY_KPROBE && references[SEALED].site.sym)
+		calibrate_sealed(meter, references, &plain, &cost[1]);
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
 		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
 			      plain.usual.of[i].spread,
@@ -229,14 +263,25 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
  * On its way to a program a kprobe looks for a landing pad, unless the kernel has been patched not
  * to.  That takes longer for some kinds than for others, and if it has to look in another page.
  */
+static bool kprobes_look_for_pads(void)
+{
+	return ON_X86 && !ksym_named("kprobe_multi_late_ip", NULL);
+}
+
 static int slack_of(const struct site *site, const __u8 *code, const __u8 *known_code)
 {
-	if (!ON_X86 || site->method != BY_KPROBE || !has_landing_pad(known_code) ||
-	    ksym_named("kprobe_multi_late_ip", NULL))
+	if (site->method != BY_KPROBE || !has_landing_pad(known_code) || !kprobes_look_for_pads())
 		return 0;
 	if (!has_landing_pad(code) && !(site->sym->start % PROBE_PAGE))
 		return PAGE_SLACK;
 	return memcmp(code, known_code, PAD_SIZE) ? PAD_SLACK : 0;
+}
+
+static enum pad pad_of(const __u8 *code, const __u8 *known_code)
+{
+	if (!has_landing_pad(code))
+		return NO_PAD;
+	return memcmp(code, known_code, PAD_SIZE) ? SEALED_PAD : OPEN_PAD;
 }
 
 struct error *classify_sites(const struct meter *meter, struct targets *targets,
@@ -245,6 +290,7 @@ struct error *classify_sites(const struct meter *meter, struct targets *targets,
 	const struct ksym *known = ksym_named(KNOWN_KERNEL_FUNCTION, NULL);
 	struct error *err = targets->nr_sites ? read_kernel_code(meter, known->start) : NULL;
 	const __u8 *code = meter->known->code;
+	int least = meter->set->tree && !returns_use_rethooks() ? LOOKUP_SLACK : 0;
 	__u8 known_code[sizeof(meter->known->code)];
 
 	memcpy(known_code, code, sizeof(known_code));
@@ -254,8 +300,8 @@ struct error *classify_sites(const struct meter *meter, struct targets *targets,
 		int *slack = &calibration->slack[site->row];
 
 		err = read_kernel_code(meter, site->sym->start);
-		site->cost_class = number_of_class(class_of(site, has_landing_pad(code)));
-		*slack = MAX(*slack, slack_of(site, code, known_code));
+		site->cost_class = number_of_class(class_of(site, pad_of(code, known_code)));
+		*slack = MAX(MAX(*slack, least), slack_of(site, code, known_code));
 	}
 	return err;
 }
@@ -279,8 +325,8 @@ static void set_class_cost(const struct meter *meter, struct cost_class class,
 struct error *calibrate_kernel(const struct meter *meter, const struct targets *targets,
 			       struct calibration *calibration, bool alone)
 {
-	struct site_cost costs[NR_METHODS] = {};
-	struct reference references[2] = {};
+	struct site_cost costs[NR_METHODS][2] = {};
+	struct reference references[NR_REFERENCES] = {};
 	/* lockdep looks at each lock that the task holds. */
 	bool varies = !alone || ksym_named("lock_acquire", NULL);
 	bool used[NR_METHODS] = {};
@@ -289,19 +335,22 @@ struct error *calibrate_kernel(const struct meter *meter, const struct targets *
 	for (int i = 0; i < targets->nr_sites; i++)
 		used[targets->sites[i].method] = true;
 
-	err = study(meter, &references[0], false);
-	if (!err && study(meter, &references[1], true))
-		references[1].site.sym = NULL;
+	err = study(meter, references, PLAIN);
+	if (!err && study(meter, references, IN_RCU))
+		references[IN_RCU].site.sym = NULL;
+	if (!err && used[BY_KPROBE] && kprobes_look_for_pads() && study(meter, references, SEALED))
+		references[SEALED].site.sym = NULL;
 	for (int method = 0; method < NR_METHODS && !err; method++) {
 		if (used[method])
-			err = calibrate_method(meter, references, method, &costs[method],
+			err = calibrate_method(meter, references, method, costs[method],
 					       calibration->in_kernel, varies);
 	}
 
 	for (enum method method = 0; method < NR_METHODS; method++) {
-		for (int i = 0; used[method] && i < (MAX_REGISTER_ARGS + 1) * 2; i++)
-			set_class_cost(meter, (struct cost_class){ method, i / 2, i % 2 },
-				       costs[method]);
+		for (int i = 0; used[method] && i < (MAX_REGISTER_ARGS + 1) * NR_PADS; i++)
+			set_class_cost(meter,
+				       (struct cost_class){ method, i / NR_PADS, i % NR_PADS },
+				       costs[method][i % NR_PADS == SEALED_PAD]);
 	}
 	return err;
 }

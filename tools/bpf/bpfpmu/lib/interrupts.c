@@ -17,6 +17,8 @@ static const struct {
 	{ "irq_begins", "irq_enter_rcu", true },
 	{ "nmi_ends", "nmi_handle", false },
 	{ "nmi_begins", "nmi_handle", false },
+	{ "rearm_ends", "__hrtimer_rearm_deferred", false },
+	{ "rearm_begins", "__hrtimer_rearm_deferred", false },
 };
 
 /* With a probe, these would be callees of whatever an interrupt hits. */
@@ -68,8 +70,8 @@ struct error *attach_interrupt_programs(struct bpf_object *object)
 		struct bpf_program *prog = bpf_object__find_program_by_name(object,
 									    probes[i].program);
 
-		if (!bpf_program__autoload(prog) || !bpf_program__attach(prog))
-			return probes[i].required ? cannot_probe(probes[i].function, errno) : NULL;
+		if (bpf_program__autoload(prog) && !bpf_program__attach(prog))
+			return cannot_probe(probes[i].function, errno);
 	}
 	return NULL;
 }

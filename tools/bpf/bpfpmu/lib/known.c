@@ -97,7 +97,8 @@ struct known known_user_function(enum probe_step step, int row, struct probe_fil
 
 bool is_known_kernel_function(const char *name)
 {
-	return !strcmp(name, KNOWN_KERNEL_FUNCTION) || !strcmp(name, KNOWN_IN_RCU);
+	return !strcmp(name, KNOWN_KERNEL_FUNCTION) || !strcmp(name, KNOWN_IN_RCU) ||
+	       !strcmp(name, KNOWN_SEALED);
 }
 
 static __u32 arm64_word(const __u8 *code)

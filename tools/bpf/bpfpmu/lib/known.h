@@ -9,6 +9,9 @@
 #define KNOWN_KERNEL_FUNCTION	"bpf_fentry_test1"
 #define KNOWN_IN_RCU		"bpf_get_numa_node_id"
 
+/* It is called along with the first.  No pointer leads to it, so x86 seals its landing pad. */
+#define KNOWN_SEALED		"bpf_fentry_test2"
+
 struct known {
 	void (*in_user_space)(void);	/* or NULL for one of the kernel's */
 	int instructions, branches;
@@ -27,7 +30,7 @@ struct known known_user_function(enum probe_step step, int row, struct probe_fil
 /* Does a kernel function that begins with @code have a landing pad for indirect calls? */
 bool has_landing_pad(const __u8 *code);
 
-/* One of the two, from its code.  It has no instructions if @size bytes are too few. */
+/* One of the three, from its code.  It has no instructions if @size bytes are too few. */
 struct known known_kernel_function(const __u8 *code, size_t size);
 
 #endif /* BPFPMU_LIB_KNOWN_H */

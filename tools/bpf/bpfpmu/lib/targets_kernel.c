@@ -239,6 +239,17 @@ struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 	return err;
 }
 
+/*
+ * A kprobe calls is_endbr() on its way to a program.  The other two lead to our program for a
+ * context switch, and return with another task's calls on the stack.
+ */
+static bool is_no_callee(const char *name)
+{
+	return is_known_kernel_function(name) || !strcmp(name, "is_endbr") ||
+	       !strcmp(name, "__traceiter_sched_switch") ||
+	       !strcmp(name, "__bpf_trace_sched_switch");
+}
+
 struct error *add_kernel_callees(struct targets *targets)
 {
 	int count, named = targets->nr_functions;
@@ -247,7 +258,7 @@ struct error *add_kernel_callees(struct targets *targets)
 
 	for (const struct ksym *sym = all; sym < all + count && !err; sym++) {
 		if (ksym_is_generated(sym) || !takes_a_kprobe(sym) || hazard_of(sym) ||
-		    ksym_copy(sym) == PROBE_COLD || is_known_kernel_function(sym->name) ||
+		    ksym_copy(sym) == PROBE_COLD || is_no_callee(sym->name) ||
 		    is_kept_for_interrupts(targets, sym))
 			continue;
 		err = add_match(targets, &(struct match){ sym, row_for(sym, "*", true), 0 }, true);
@@ -298,7 +309,8 @@ static void report_unseen_calls(const struct targets *targets, int row)
 /* For many functions, that would be a walk through most of the debug file. */
 static void report_inlining(const struct targets *targets, bool few)
 {
-	int named = 0, passed = 0;
+	/* A tree is slow enough to start as it is. */
+	int named = 0, passed = 0, most = targets->flags & TARGETS_CALLEES ? 1 : MAX_TRAMPOLINES;
 
 	for (int row = 0; row < targets->nr_functions; row++)
 		named += !targets->functions[row].from_glob;
@@ -306,7 +318,7 @@ static void report_inlining(const struct targets *targets, bool few)
 	for (int row = 0; row < targets->nr_functions; row++) {
 		if (targets->functions[row].as_callee)
 			break;
-		if (few || (!targets->functions[row].from_glob && named <= MAX_TRAMPOLINES))
+		if (few || (!targets->functions[row].from_glob && named <= most))
 			report_unseen_calls(targets, row);
 		else
 			passed++;
@@ -339,7 +351,9 @@ struct error *choose_kernel_methods(struct targets *targets)
 {
 	struct site *end = targets->sites + targets->nr_sites;
 	int *sites_in_row = xalloc(targets->nr_functions, sizeof(int));
-	bool few = targets->nr_sites <= MAX_TRAMPOLINES, multi = !few && has_multi_links();
+	bool few = targets->nr_sites <= MAX_TRAMPOLINES;
+	/* To make trampolines for the whole kernel takes ten times as long as a kprobe link. */
+	bool multi = !few && !(targets->flags & TARGETS_CALLEES) && has_multi_links();
 	bool only_kprobes = targets->nr_sites && kprobes_lose_less() && !ftrace_load();
 	struct error *err;
 
