@@ -27,6 +27,8 @@ from typing import Iterator
 PROMPT = re.compile(r"(host\$|\$) (.*)")
 NUMBER = re.compile(r"0x[0-9a-f]+|\b[0-9]+(?:[.,][0-9]+)*(?:e[-+][0-9]+)?|(?<=CPU)[0-9]+")
 LONE_DIGIT = re.compile(r"(?<![-\w.])[0-9](?= (?!times)[a-z])|^[0-9]$")
+# A bar; or a row's function in perf report, bpfpmu tree and bpfpmu diff, which goes by the base.
+VARIABLE_END = re.compile(r" #+$|(?<=\[k\]) .*|(?<=[0-9]%)  +[a-z_/].*|(?<= up)    .*")
 END_OF_COMMAND = "\x1e"
 
 
@@ -93,8 +95,8 @@ def commands(page: Path, prompt: str) -> list[Command]:
 
 
 def shape(line: str) -> str:
-    """Without the numbers, a histogram's bar, or the symbol in a row of perf report."""
-    return " ".join(NUMBER.sub("N", re.sub(r" #+$|(?<=\[k\]) .*", "", line)).split())
+    """Without the numbers, a histogram's bar, or the symbol in a row of a profile."""
+    return " ".join(NUMBER.sub("N", VARIABLE_END.sub("", line)).split())
 
 
 def is_zero(number: str) -> bool:
