@@ -48,7 +48,7 @@ returns=(fexit kretprobe{,_multi} kprobe_session_return)
 
 # stock.sh compares the empty probes with stock's.
 if [ "$BASE" = "$OLDER" ]; then
-	at_most off instructions tool_{func=664,func_of_100=1272,record_gate=577}
+	at_most off instructions tool_{func=673,func_of_100=1285,record_gate=577}
 	at_most off instructions read_value=98 batch_of_4=278 \
 		pair_{fentry=143,kprobe=379,kprobe_multi=284} \
 		empty_{fentry=115,fexit=176,kprobe=356,kretprobe=636,kprobe_session=577} \

@@ -441,7 +441,8 @@ TEST_F(watch, counter_that_has_just_wrapped)
 	event_ioctl(fds[0], PERF_EVENT_IOC_DISABLE);
 
 	ASSERT_GE(skel->bss->watch.reads, 100ULL);
-	ASSERT_COUNT(skel->bss->watch.last.counter, skel->bss->watch.reads * 1000);
+	/* The interrupt can come late, but not by a period. */
+	ASSERT_EQ(skel->bss->watch.last.counter / 1000, skel->bss->watch.reads);
 	check_final(_metadata, 0, fds[1]);
 }
 
