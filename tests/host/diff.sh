@@ -195,6 +195,7 @@ test_other_bad_input_is_refused() {
 	rm -f new && refused 'cannot read new: No such file'
 	printf ' \n' >new && refused 'new is empty'
 	{ cat old; echo 'hello, world'; cat old; } >new && refused 'new is not JSON at line 2'
+	sed 's/}$/,}/' old >new && refused 'new is not JSON at line 1'
 	echo '{"check": "BTF", "ok": true}' >new && refused 'not of func, tree or stat'
 	counts 1 sh 5 >new && refused 'old is of func, and new of stat'
 	row f 10 100 '.format_version = 2' >new && refused 'version 2 of the format'

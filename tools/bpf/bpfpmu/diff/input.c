@@ -88,8 +88,11 @@ static __noreturn void refuse_syntax(const char *path, struct text text, size_t 
 
 	for (size_t i = 0; i < start; i++)
 		line += text.bytes[i] == '\n';
+	/* What is left of a number or a word at the end is an error of its own. */
 	if (strchr("{[", text.bytes[start]) &&
-	    at + strspn(text.bytes + at, WHITESPACE) >= text.size)
+	    at + strspn(text.bytes + at, WHITESPACE) >= text.size &&
+	    (json_error_code(error) == json_error_premature_end_of_input ||
+	     !strchr("}]", text.bytes[at - 1])))
 		die_usage("%s is cut short, in the middle of a row at line %d\n%s", path, line,
 			  "Copy it again, or repeat the run that wrote it.");
 	die_usage("%s is not JSON at line %d: %s\n%s\n%s", path, line, error->text, REMEDY,
