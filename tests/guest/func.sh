@@ -99,7 +99,7 @@ test_the_ways_of_printing() {
 
 	has "$err" '^bpfpmu: attached to ./subject:user_leaf$'
 	has "$out" '^./subject:user_leaf: 10 calls$'
-	has "$out" '^  instructions:u +1000 +1000 +100.0 +100 +100  # [0-9.]+ insn per cycle$'
+	has "$out" '^  instructions:u +1000 +1000 +100.0 +100 +100 +100  # [0-9.]+ insn per cycle$'
 	has "$out" '^ +64 - 127 +10 #+$'
 	has "$out" '^status 42$'
 	has "$out" '^status 137$'

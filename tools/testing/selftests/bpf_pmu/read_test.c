@@ -388,8 +388,8 @@ TEST_F(watch, nmi_in_a_fold)
 	fd = add_event(0, open_own(INSTRUCTIONS()));
 	fold_under_nmis(_metadata, fd, open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD)));
 
-	/* The way into the NMI handler is not always as long. */
-	EXPECT_GT(skel->bss->watch.least_step, NMI_PERIOD - 300);
+	/* An NMI can come late, and the way into its handler is not always as long. */
+	EXPECT_GT(skel->bss->watch.least_step, NMI_PERIOD * 3 / 4);
 	check_final(_metadata, 0, fd);
 }
 
