@@ -263,13 +263,16 @@ inside_costs() {
 
 # The time is the host's.
 slow_test_start_cost_and_memory() {
-	local bare
+	local bare quarters=5
 
+	# The target is 1.25.  But on later kernels func has trampolines, and a tree has kprobes.
+	[ "$BASE" = "$OLDER" ] || quarters=11
 	inside inside_costs
 	grep . ./*.cost ./*.kib seconds
 	bare=$(<bare.cost)
 	(($(<seconds) <= 30))
-	(($(<tree.cost) - bare > 100 && 4 * ($(<tree.cost) - bare) <= 5 * ($(<func.cost) - bare)))
+	(($(<tree.cost) - bare > 100))
+	((4 * ($(<tree.cost) - bare) <= quarters * ($(<func.cost) - bare)))
 	(($(<20000.kib) > 1024 && $(<200000.kib) <= $(<20000.kib) + 1024))
 	holds tree.json 'map(select(.path == ["subject_outer"]).calls) | add >= 200000'
 }

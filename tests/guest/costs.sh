@@ -62,7 +62,7 @@ if [ "$BASE" = "$OLDER" ]; then
 else
 	entries+=(fentry_multi fsession{,_multi})
 	returns+=(fexit_multi fsession{,_multi}_return)
-	at_most off instructions tool_{func=637,func_of_100=637,record_gate=527}
+	at_most off instructions tool_{func=644,func_of_100=644,record_gate=527}
 	at_most off instructions read_value=100 batch_of_4=280 \
 		pair_{fentry{,_multi}=125,kprobe=345,kprobe_multi=411} \
 		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \

@@ -38,7 +38,7 @@ test_deb() {
 	expect 0 dpkg-deb --contents "$package"
 	has "$out" '^-rwxr-xr-x root/root .* \./usr/sbin/bpfpmu$'
 	has "$out" ' \./usr/share/bash-completion/completions/bpfpmu$'
-	same "$(grep -c 'man8/bpfpmu.*\.8\.gz$' <<<"$out")" 5
+	same "$(grep -c 'man8/bpfpmu.*\.8\.gz$' <<<"$out")" 7
 }
 
 check_all

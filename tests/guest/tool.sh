@@ -275,7 +275,7 @@ test_manual_and_completion_have_every_option() {
 
 	# shellcheck source=../../../../../dev/null
 	. "$tool/bash-completion/bpfpmu"
-	for command in func why stat check; do
+	for command in func tree diff why stat check; do
 		# shellcheck disable=SC2034 # the completion reads them
 		COMP_WORDS=(bpfpmu "$command" --) COMP_CWORD=2
 		_bpfpmu "$BIN/bpfpmu" -- "$command"
