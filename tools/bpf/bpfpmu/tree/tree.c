@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "func/load.h"
 #include "lib/gaps.h"
-#include "lib/programs.h"
 #include "tree/print.h"
 
 #include "tree/tree.skel.h"
@@ -51,26 +50,12 @@ static const struct option_spec own_options[] = {
 	{ .more = measure_options }
 };
 
-/*
- * The kernel skips probes all the time: in what our programs call, and in the interrupts that
- * hit them.  That loses no call of a task, unless a program can be preempted.
- */
-static bool may_lack_calls(void)
-{
-	static __u64 known;
-	__u64 before = known;
-
-	known = skipped_by_method(&run->probes, BY_MULTI, false);
-	if (known != before && programs_are_preempted())
-		return true;
-	return shape.tree->root_in_interrupt;
-}
-
 static void report(double seconds, bool last)
 {
 	static __u64 cut, dropped;
+	/* The kernel skips the probes of any interrupt that hits one, and those of no task. */
 	unsigned int gaps = (tasks_were_missed(&run->session) ? GAP_TASK : 0) |
-			    (may_lack_calls() ? GAP_PROBE : 0);
+			    (shape.tree->root_in_interrupt ? GAP_PROBE : 0);
 	const struct forest *forest = take_forest(run, &shape, gaps, last);
 
 	if (folded)
