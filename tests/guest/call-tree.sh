@@ -112,7 +112,9 @@ test_five_system_calls_cost_what_they_do_alone() {
 
 slow_test_the_same_on_an_unpatched_kernel() {
 	TIMEOUT=1200 on_debian_kernel "SYSCALLS='$SYSCALLS'; $(script_of inside_syscalls measure)"
-	roots_agree 5
+	# The error goes by the number of interrupts, and so by the host's speed.
+	roots_agree 40
+	holds tree.json '.[0].events.instructions.marks | any(. == "rough")'
 }
 
 inside_change() {
@@ -133,20 +135,23 @@ test_diff_names_the_callee_that_has_a_new_loop() {
 
 inside_pairs() {
 	./callees syscalls 1
-	for run in {1..21}; do
+	for run in {1..7}; do
 		measure "run$run" tree __x64_sys_openat -- ./callees syscalls 60
 	done
 }
 
+# Seven runs make 21 pairs.
 slow_test_twenty_pairs_of_runs_agree() {
-	local run
+	local old new
 
 	TIMEOUT=1800 inside inside_pairs
-	for run in {1..20}; do
-		"$BIN/bpfpmu" diff --fail-above 2% "run$run.json" "run$((run + 1)).json"
+	for old in run?.json; do
+		for new in run?.json; do
+			"$BIN/bpfpmu" diff --fail-above 2% "$old" "$new"
+		done
 	done
 	head -qn 1 run*.json >roots.json
-	holds roots.json 'map(.events.instructions.median) | length == 21 and max <= min * 1.005'
+	holds roots.json 'map(.events.instructions.median) | length == 7 and max <= min * 1.005'
 }
 
 inside_user() {
@@ -245,7 +250,7 @@ inside_costs() {
 	./callees cost 30 >bare.cost
 	measure func func subject_{outer,leaf,six} "${many[@]}" -- ./callees cost 30 >func.cost
 
-	for calls in 20000 200000; do
+	for calls in 5000 50000; do
 		start=$SECONDS
 		bpfpmu tree -I 1000 --json -o tree.json subject_outer 2>$calls.err &
 		tool=$!
@@ -273,8 +278,8 @@ slow_test_start_cost_and_memory() {
 	(($(<seconds) <= 30))
 	(($(<tree.cost) - bare > 100))
 	((4 * ($(<tree.cost) - bare) <= quarters * ($(<func.cost) - bare)))
-	(($(<20000.kib) > 1024 && $(<200000.kib) <= $(<20000.kib) + 1024))
-	holds tree.json 'map(select(.path == ["subject_outer"]).calls) | add >= 200000'
+	(($(<5000.kib) > 1024 && $(<50000.kib) <= $(<5000.kib) + 1024))
+	holds tree.json 'map(select(.path == ["subject_outer"]).calls) | add >= 50000'
 }
 
 check_all

@@ -107,8 +107,6 @@ static void attach(void)
 
 	if (run->chosen.no_interrupts)
 		or_die(attach_interrupt_programs(meter->object));
-	if (!raw && run->chosen.no_interrupts)
-		or_die(calibrate_interrupts(meter));
 	if (!raw)
 		or_die(classify_sites(meter, targets, &run->calibration));
 
@@ -117,6 +115,8 @@ static void attach(void)
 	or_die(attach_sites(&run->probes, &meter->programs, targets->sites, targets->nr_sites));
 	if (late)
 		or_die(calibrate(meter, targets, &run->calibration));
+	if (!raw && run->chosen.no_interrupts)
+		or_die(calibrate_interrupts(meter));
 
 	text = probe_plan__attach(&targets->plan, meter->object);
 	if (text)

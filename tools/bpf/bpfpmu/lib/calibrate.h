@@ -29,14 +29,14 @@ static inline int swap_first(int number, int first)
 __checked struct error *classify_sites(const struct meter *meter, struct targets *targets,
 				       struct calibration *calibration);
 
-/* Measure what an interrupt costs outside its probes, and tell the programs.  It needs no site. */
-__checked struct error *calibrate_interrupts(const struct meter *meter);
-
 /*
  * Measure what the probes of each of the targets cost, and tell the programs.  The probes can
  * call the kernel's targets, so those are to be attached already; the others must not be.
  */
 __checked struct error *calibrate(const struct meter *meter, const struct targets *targets,
 				  struct calibration *calibration);
+
+/* The same for what an interrupt costs outside its own probes, which can call the targets too. */
+__checked struct error *calibrate_interrupts(const struct meter *meter);
 
 #endif /* BPFPMU_LIB_CALIBRATE_H */

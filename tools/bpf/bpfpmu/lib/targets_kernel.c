@@ -239,15 +239,24 @@ struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 	return err;
 }
 
-/*
- * A kprobe calls is_endbr() on its way to a program.  The other two lead to our program for a
- * context switch, and return with another task's calls on the stack.
- */
+/* What our own probes call.  Each hit there would cost as much as a probe, and tell nothing. */
+static const char * const own_callees[] = {
+	/* To find a kprobe's function. */
+	"is_endbr", "copy_from_kernel_nofault*",
+	/* To read a counter through its driver. */
+	"perf_event_read_local", "*pmu_read*", "intel_pmu_update", "x86_perf_event_update",
+	"armpmu_event_update", "*_read_pmc", "cpu_clock_event_*", "local_clock",
+	/* These lead to our program for a switch, and return with another task's calls in place. */
+	"__traceiter_sched_switch", "__bpf_trace_sched_switch",
+};
+
 static bool is_no_callee(const char *name)
 {
-	return is_known_kernel_function(name) || !strcmp(name, "is_endbr") ||
-	       !strcmp(name, "__traceiter_sched_switch") ||
-	       !strcmp(name, "__bpf_trace_sched_switch");
+	for (size_t i = 0; i < ARRAY_SIZE(own_callees); i++) {
+		if (!fnmatch(own_callees[i], name, 0))
+			return true;
+	}
+	return is_known_kernel_function(name);
 }
 
 struct error *add_kernel_callees(struct targets *targets)
