@@ -5,6 +5,7 @@
  * The count of a known function gives the part that is inside a call.  A call around it, with
  * and without the probes, gives the whole.
  */
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -35,7 +36,7 @@ struct cost_class {
 	enum pad pad;
 };
 
-_Static_assert(NR_METHODS * (MAX_REGISTER_ARGS + 1) * NR_PADS + 1 == NR_COST_CLASSES);
+static_assert(NR_METHODS * (MAX_REGISTER_ARGS + 1) * NR_PADS + 1 == NR_COST_CLASSES, "one each");
 
 /* A known function, and what is found out about it. */
 struct reference {

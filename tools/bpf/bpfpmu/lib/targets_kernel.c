@@ -241,8 +241,8 @@ struct error *add_kernel_functions(struct targets *targets, const char *pattern,
 
 /* What our own probes call.  Each hit there would cost as much as a probe, and tell nothing. */
 static const char * const own_callees[] = {
-	/* To find a kprobe's function. */
-	"is_endbr", "copy_from_kernel_nofault*",
+	/* To find a kprobe's function, and the preemption count. */
+	"is_endbr", "copy_from_kernel_nofault*", "bpf_this_cpu_ptr",
 	/* To read a counter through its driver. */
 	"perf_event_read_local", "*pmu_read*", "intel_pmu_update", "x86_perf_event_update",
 	"armpmu_event_update", "*_read_pmc", "cpu_clock_event_*", "local_clock",
