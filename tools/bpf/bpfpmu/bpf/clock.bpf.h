@@ -40,7 +40,7 @@ struct clock {
 	__u64 longest_read;		/* in the first event, without an interrupt */
 	__u64 now[MAX_EVENTS];		/* as last read */
 	__u64 offset[MAX_EVENTS];
-	/* What this CPU's interrupts have counted, with and without the last; and its start. */
+	/* What this CPU's interrupts counted, with and without the latest; and their start. */
 	struct stolen {
 		__u64 total, before, at;
 	} stolen[MAX_EVENTS];

@@ -45,6 +45,9 @@ static __always_inline int begin_interrupt(bool resumes)
 		struct stolen *stolen = &state->clock.stolen[i];
 
 		state->interrupt.start[i] = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
+		/* One can follow another at once, and a reader is then older than both. */
+		if (!state->clock.was_read)
+			continue;
 		stolen->at = state->interrupt.start[i];
 		stolen->before = stolen->total;
 	}
