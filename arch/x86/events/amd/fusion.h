@@ -27,13 +27,14 @@ enum {
 	FUSE_FIRST_OF_8	= BIT(6),	/* known only if ModRM's operation is 0 */
 };
 
-#define FUSE_ALU(op)	[(op) ... (op) + 3] = FUSE_MODRM, [(op) + 4] = FUSE_IMM8,	\
-			[(op) + 5] = FUSE_IMM32
-
 static const u8 amd_fuse_shapes[256] = {
 	/* ADD, OR, AND, SUB, XOR and CMP */
-	FUSE_ALU(0x00), FUSE_ALU(0x08), FUSE_ALU(0x20), FUSE_ALU(0x28), FUSE_ALU(0x30),
-	FUSE_ALU(0x38),
+	[0x00 ... 0x03] = FUSE_MODRM, [0x04] = FUSE_IMM8, [0x05] = FUSE_IMM32,
+	[0x08 ... 0x0b] = FUSE_MODRM, [0x0c] = FUSE_IMM8, [0x0d] = FUSE_IMM32,
+	[0x20 ... 0x23] = FUSE_MODRM, [0x24] = FUSE_IMM8, [0x25] = FUSE_IMM32,
+	[0x28 ... 0x2b] = FUSE_MODRM, [0x2c] = FUSE_IMM8, [0x2d] = FUSE_IMM32,
+	[0x30 ... 0x33] = FUSE_MODRM, [0x34] = FUSE_IMM8, [0x35] = FUSE_IMM32,
+	[0x38 ... 0x3b] = FUSE_MODRM, [0x3c] = FUSE_IMM8, [0x3d] = FUSE_IMM32,
 	[0x80] = FUSE_MODRM | FUSE_IMM8,
 	[0x81] = FUSE_MODRM | FUSE_IMM32,
 	[0x83] = FUSE_MODRM | FUSE_IMM8,

@@ -12,7 +12,8 @@
 #include "hold.h"
 #include "snapshot.h"
 
-bool bpf_branch_snapshot_at_probe(void) __ksym;
+bool bpf_branch_snapshot_at_probe(void)
+	__ksym;
 
 __u32 thread;
 __u32 rounds = 2 * ENTRIES;
