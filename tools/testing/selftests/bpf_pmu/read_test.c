@@ -513,11 +513,13 @@ TEST_F(watch, overflow_in_a_read)
 
 	skel = LOAD(read);
 	fd = add_event(0, open_own(INSTRUCTIONS(.sample_period = 1499)));
-	for (int i = 0; i < 5000; i++) {
+	for (int advances = 0; advances < 5000;) {
 		struct reading r = bpf_read(0);
 
-		ASSERT_GT(r.count, last);
-		ASSERT_GT((__s64)r.value.counter, r.count);
+		/* When a tick is late, perf throttles the event, and its count stands still. */
+		ASSERT_GE(r.count, last);
+		ASSERT_GE((__s64)r.value.counter, r.count);
+		advances += r.count > last && (__s64)r.value.counter > r.count;
 		last = r.value.counter;
 	}
 	check_final(_metadata, 0, fd);
