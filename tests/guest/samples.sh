@@ -101,13 +101,10 @@ slow_test_without_root() {
 }
 
 test_bpftool_dumps_the_map() {
-	# A libbpf program that keeps its map for a while.
+	# bpfpmu keeps a map with each CPU's event for as long as its command runs.
 	expect 0 guest 'bpftool map create /sys/fs/bpf/m type perf_event_array key 4 value 4 \
-			entries 1 name empty && bpftool map dump pinned /sys/fs/bpf/m
-		pmu_task_ipc >/dev/null &
-		until bpftool map dump name instructions 2>/dev/null | grep "Found 2"; do
-			kill -0 $! || exit
-		done'
+			entries 1 name empty && bpftool map dump pinned /sys/fs/bpf/m &&
+		bpfpmu func --raw -e instructions vfs_write -- bpftool map dump name event0'
 	has "$out" '^Found 0 elements'
 	has "$out" '^Found 2 elements'
 }
