@@ -65,7 +65,7 @@ static uint64_t read_capabilities(CPUX86State *env)
 	       (pmu_kind(env) == PMU_ARCH_LBR ? CAP_LBR_FORMAT_ARCH : CAP_LBR_FORMAT_INFO);
 }
 
-static uint64_t read_depth(CPUX86State *env)
+static uint64_t read_depth(CPUX86State *env G_GNUC_UNUSED)
 {
 	return PMU_LBR_DEPTH;
 }
