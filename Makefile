@@ -31,6 +31,7 @@ Variables:
   KERNEL=release|debug|stock   the kernel to build and boot (release)
   KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
   KERNEL=rt                    debug, with PREEMPT_RT
+  KERNEL=clang                 release, built by clang
   ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
   SMP=N                        the guest's CPUs, 1 to 8 (2; 4 with PMU=hybrid)
   APPEND='...'                 more for the kernel's command line

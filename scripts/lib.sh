@@ -218,8 +218,8 @@ kernel_name() {
 	case $GUEST_ARCH,${KERNEL:-} in
 	arm64, | arm64,debug) echo arm64 ;;
 	arm64,*) die "KERNEL=$KERNEL is for x86_64" "arm64 has one kernel; leave KERNEL out." ;;
-	*, | *,release | *,debug | *,kasan | *,rt | *,stock) echo "${KERNEL:-release}" ;;
-	*) die "KERNEL=$KERNEL is not one of release, debug, kasan, rt and stock" ;;
+	*, | *,release | *,debug | *,kasan | *,rt | *,clang | *,stock) echo "${KERNEL:-release}" ;;
+	*) die "KERNEL=$KERNEL is not one of release, debug, kasan, rt, clang and stock" ;;
 	esac
 }
 
@@ -245,10 +245,12 @@ kernel_image() {
 # The cache serves other checkouts too, so the debug information must not name this one.
 kbuild() {
 	local paths="-fdebug-prefix-map=${2%/obj/*}=../.. -fdebug-prefix-map=$2=."
+	local cc=${GUEST_CC% --sysroot=*} tracking=" -fno-var-tracking-assignments"
 
-	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="${GUEST_CC% --sysroot=*}" HOSTCC="ccache gcc" \
+	[ "$2" != "$(kernel_dir clang)" ] || cc="ccache $CLANG" tracking=
+	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="$cc" HOSTCC="ccache gcc" \
 		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu RUSTC=false \
-		KCFLAGS="$paths -fno-var-tracking-assignments" "${@:3}"
+		KCFLAGS="$paths$tracking" "${@:3}"
 }
 
 # private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It

@@ -8,7 +8,7 @@ obj=$(kernel_dir "$name")
 source=${obj%/obj/*}/linux$SUFFIX
 image=$(kernel_image "$name")
 case $name in
-release | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
+release | clang | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
 debug) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug}.config) ;;
 kasan | rt) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,"$name"}.config) ;;
 arm64) fragments=("$TOP"/configs/{base,arm64,"$BASE",debug}.config) ;;
