@@ -18,7 +18,7 @@ inside_inheritance() {
 	exec 7</dev/null
 	describe "${odd[@]}" >alone
 	describe "${odd[@]}" bpfpmu func --raw -e cs -o /dev/null vfs_read -- >func.out
-	describe "${odd[@]}" bpfpmu why -o /dev/null vfs_read -- >why.out
+	describe "${odd[@]}" bpfpmu why --shallow -o /dev/null vfs_read -- >why.out
 	describe "${odd[@]}" bpfpmu stat -e cs -- >stat.out
 
 	# These take more descriptors than that.

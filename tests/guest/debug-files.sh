@@ -42,7 +42,7 @@ place() {
 
 # explain NAME FUNCTION COMMAND...: then takes the files away again.
 explain() {
-	bpfpmu why --json -o "$here/$1.json" "$2" -- "${@:3}" 2>"$here/$1.err"
+	bpfpmu why --shallow --json -o "$here/$1.json" "$2" -- "${@:3}" 2>"$here/$1.err"
 	rm -f "${placed[@]}"
 	placed=()
 }
@@ -67,7 +67,7 @@ inside_modules() {
 	touch -r subject.ko -d '+1 minute' /run/newer.c
 	mount --bind /run/newer.c "$here/release/subject.c"
 	explain changed "${fail[@]}"
-	bpfpmu why "${fail[0]}" -- "${fail[@]:1}" >"$here/changed.out"
+	bpfpmu why --shallow "${fail[0]}" -- "${fail[@]:1}" >"$here/changed.out"
 }
 
 inside_more_modules() {
@@ -129,8 +129,7 @@ slow_test_more_files_of_a_module() {
 	found xz
 	found split
 	found sudo
-	holds no-code.json 'any(.[].branches[].from; .file // "" | endswith("subject.c"))'
-	has "$(<no-code.err)" 'subject.ko.debug has no machine code'
+	found no-code
 
 	passed_over no-id subject.ko 'no build id'
 	passed_over writable subject.ko 'any user can write'

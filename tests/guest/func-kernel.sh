@@ -41,7 +41,6 @@ inside_names() {
 	measure copy names_split.part.0 "${run[@]}"
 	measure cold names_unlikely.cold "${run[@]}"
 	measure hidden names_hidden names_twin "${run[@]}"
-	bpfpmu why names_scalar -- true 2>why.err || echo $? >why.status
 	for name in split twin; do
 		perf record -BN --no-bpf-event --synth=no -o /run/data --gate names_$name "${run[@]}" \
 			2>gate-$name.err
@@ -73,7 +72,6 @@ test_a_name_means_its_calls() {
 	holds copy.json "($calls) == { \"split.part.0\": 15 }"
 	ended cold 1 'names_unlikely.cold is never called.* Try names_unlikely\.'
 	ended hidden 1 'names_hidden cannot be probed'
-	ended why 1 'the compiler has made names_scalar.isra.0 of names_scalar'
 	has "$(<gate-split.err)" 'saw 20 regions \(0 unbalanced'
 	has "$(<gate-twin.err)" 'saw 10 regions \(0 unbalanced'
 }

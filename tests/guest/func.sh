@@ -133,7 +133,7 @@ slow_test_a_cpu_that_comes_online() {
 	SMP=3,maxcpus=8 guest "set -e; online=/sys/devices/system/cpu/cpu1/online
 		echo 0 >\$online
 		bpfpmu check >/dev/null
-		bpfpmu why __x64_sys_dup3 --json -o why.json -- taskset 4 ./subject failures 2
+		bpfpmu why --shallow __x64_sys_dup3 --json -o why.json -- taskset 4 ./subject failures 2
 		$(func late '-e instructions:u ./subject:user_leaf' \
 			'taskset 4 ./subject known 5; echo 1 >'\$online'; taskset 2 ./subject known 5')"
 

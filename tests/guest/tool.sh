@@ -83,10 +83,10 @@ test_usage_errors() {
 	2 func -I 1s f ## takes milliseconds
 	2 func --timeout -5 f ## takes milliseconds
 	2 func -x, --json f ## do not go together
-	2 why a b ## needs one function
+	2 why ## needs a system call or a function
 	2 why --errno EINVLA f ## did you mean EINVAL\?
 	2 why --branches any_rte f ## did you mean any_ret\?
-	2 why 'vfs_*' ## one kernel function
+	2 why ./program:main ## system calls and kernel functions
 	2 check now ## takes no argument
 	2 stat ls ## A command goes after --
 	2 stat -e cs,cs ## given twice
@@ -126,7 +126,8 @@ slow_test_what_cannot_be_done() {
 	1 stat --prometheus /absent/file ## directory must exist
 	1 stat --prometheus /dev/null ## not a regular file
 	127 stat --prometheus old -- absent ## cannot run absent
-	1 why kfree ## returns void
+	1 why --shallow kfree ## returns void
+	1 why --shallow mout ## no function mout; did you mean mount
 	1 why --vmlinux ./subject vfs_read ## build id is not that of the running kernel
 	EOF
 	same "$(<old)" precious
@@ -174,7 +175,7 @@ test_version() {
 test_without_a_pmu() {
 	PMU=off all_fail <<-'EOF'
 	1 func -e cycles vfs_read -- true ## found no PMU
-	1 why vfs_read -- true ## found no PMU
+	1 why --branches cond vfs_read -- true ## found no PMU
 	1 stat -- true ## found no PMU
 	EOF
 	PMU=off expect 1 guest 'bpfpmu func -e cpu-clock --json -o clock.json vfs_read -- cat cases

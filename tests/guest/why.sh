@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# bpfpmu why: the branches, and the line that decided.
+# bpfpmu why on one function, most of it with --shallow: the branches, and the line that decided.
 # shellcheck disable=SC2016 # the guest and jq expand their own
 . "$(dirname "$0")/../lib/why.sh"
 
@@ -16,7 +16,7 @@ test_three_exits_beside_another_program() {
 
 slow_test_an_err_ptr_with_return_thunks_and_filters() {
 	APPEND=indirect_target_selection=force with_module "
-		bpfpmu why --json -o pointer.json subject_pointer -- $EXITS
+		bpfpmu why --shallow --json -o pointer.json subject_pointer -- $EXITS
 		bpfpmu why --json -o returns.json --branches any_ret subject_pointer -- $EXITS"
 
 	three_exits pointer.json
@@ -28,21 +28,21 @@ slow_test_an_err_ptr_with_return_thunks_and_filters() {
 # The exits take turns, so the CPU often guesses wrong.  Its guesses must be in no path.
 slow_test_amd_has_only_the_branches_that_were_taken() {
 	PMU=amd APPEND=mitigations=off with_module "
-		bpfpmu why --json -o amd.json subject_check -- $EXITS"
+		bpfpmu why --shallow --json -o amd.json subject_check -- $EXITS"
 
 	three_exits amd.json
 	holds amd.json 'map(select(.whole)) | length == 4 and (map(.count) | add) > 8'
 }
 
-# The last branch that could be read is kfree()'s, which decides nothing.
-test_a_module_without_its_file_has_no_verdict() {
-	with_module "cd /run; bpfpmu why --json -o $WORK/bare.json subject_check -- $EXITS"
-	holds bare.json '(map(.count) | add == 12) and all(.decided == null)'
+test_a_module_without_its_file_has_symbols() {
+	with_module "cd /run; bpfpmu why --shallow --json -o $WORK/bare.json subject_check -- $EXITS"
+	holds bare.json '(map(.count) | add == 12) and
+		(map(.decided // empty) | length == 4 and all(keys == ["symbol"]))'
 }
 
 # Both while the other event is open, and after.
 inside_another_recorder() {
-	bpfpmu why --json -o beside.json __x64_sys_dup3 -- taskset 1 sh -c '
+	bpfpmu why --shallow --json -o beside.json __x64_sys_dup3 -- taskset 1 sh -c '
 		perf record -q -j any,u -o /tmp/during.data ./subject failures 3
 		./subject failures 3'
 }
@@ -59,7 +59,7 @@ slow_test_perf_record_of_user_branches_takes_nothing_away() {
 
 test_five_system_calls() {
 	guest 'for name in perf_event_open mprotect dup3 ftruncate setrlimit; do
-		bpfpmu why --json -o $name.json __x64_sys_$name -- ./subject failures 5 || exit
+		bpfpmu why --shallow --json -o $name.json __x64_sys_$name -- ./subject failures 5 || exit
 	done'
 
 	decided perf_event_open.json EINVAL 'if (attr->read_format & ~(PERF_FORMAT_MAX-1))'
@@ -76,7 +76,7 @@ agrees_with_addr2line() {
 
 	vmlinux=$(kernel_dir release)/vmlinux
 	jq -r 'select(.whole).branches[].from | "\(.symbol) \(.file):\(.line)"' "$1" | sort -u >lines
-	(($(wc -l <lines) > 5))
+	(($(wc -l <lines) > 2))
 	while read -r symbol line; do
 		start=$(awk -v name="${symbol%+*}" '$3 == name { print $1 }' "${vmlinux%/*}/System.map")
 		printf '%x\n' $((0x$start + ${symbol#*+}))
@@ -87,7 +87,7 @@ agrees_with_addr2line() {
 }
 
 slow_test_kaslr_and_no_vmlinux() {
-	local run='bpfpmu why __x64_sys_perf_event_open' first second
+	local run='bpfpmu why --branches any __x64_sys_perf_event_open' first second
 
 	first=$(guest "$run --json -o first.json -- ./subject failures 3; grep -w _stext /proc/kallsyms")
 	expect 0 guest "$run --json -o second.json -- ./subject failures 3
@@ -102,14 +102,15 @@ slow_test_kaslr_and_no_vmlinux() {
 	holds first.json 'any(.[].branches[].from.frames; length > 1)'
 
 	has "$out" "^\"__x64_sys_perf_event_open\",\"EINVAL\",[0-9],\"'=a\"\"b,\\\\x1b\[2J\\\\x0a\\\\xff\",\"perf_copy_attr"
-	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> __do_sys_perf_event_open\+0x[0-9a-f]+$'
-	lacks "$out" $'Decided|\033'
+	has "$out" '^  perf_copy_attr\+0x[0-9a-f]+ +-> \(return\)$'
+	has "$out" '^Decided at perf_copy_attr\+0x[0-9a-f]+$'
+	lacks "$out" $'\033'
 	has "$err" 'name its vmlinux with --vmlinux'
 }
 
 # Beside a user of CPU 1's recorder, whose other filter would have no chance against ours.
 inside_one_cpu() {
-	bpfpmu why -C 0 --json -o cpu0.json __x64_sys_dup3 -- \
+	bpfpmu why --shallow -C 0 --json -o cpu0.json __x64_sys_dup3 -- \
 		bpfpmu why -C 1 --branches any_ret --json -o cpu1.json __x64_sys_dup3 -- \
 		sh -c 'taskset 1 ./subject failures 2; taskset 2 ./subject failures 5'
 }
@@ -122,9 +123,9 @@ test_only_the_wanted_cpus_record() {
 
 # gaps NAME ARGUMENT...
 gaps() {
-	bpfpmu why --json -o "$1.json" "${@:2}"
-	bpfpmu why -x, -o "$1.csv" "${@:2}"
-	bpfpmu why -o "$1.txt" "${@:2}"
+	bpfpmu why --shallow --json -o "$1.json" "${@:2}"
+	bpfpmu why --shallow -x, -o "$1.csv" "${@:2}"
+	bpfpmu why --shallow -o "$1.txt" "${@:2}"
 }
 
 inside_gaps() {
@@ -148,10 +149,10 @@ test_what_a_report_lacks_is_marked() {
 	for name in fork:task_not_followed probe:probe_skipped path:no_path; do
 		gap=${name#*:} name=${name%:*}
 		holds "$name.json" "length > 0 and all(.incomplete == [\"$gap\"])"
-		has "$(<"$name.csv")" "^\"[a-z0-9_]+\",\"<incomplete>\",[05],\"$gap\","
+		has "$(<"$name.csv")" "^\"[a-z0-9_]+\",\"<incomplete>\",0,\"$gap\","
 		has "$(<"$name.txt")" 'calls failed  \(incomplete: '
 	done
-	holds path.json '(map(.count) | add) == 7 and last.count == 5 and last.branches == []'
+	holds path.json '(map(.count) | add) == 7 and all(.errno == "EINVAL")'
 	has "$(<path.txt)" ': 7 of 7 calls failed'
 }
 

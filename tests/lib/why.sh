@@ -24,9 +24,39 @@ three_exits() {
 
 # The second run has another fexit program beside it: the first run's own.
 exits_of_one_function() {
-	with_module "bpfpmu why --json -o outer.json subject_check -- \
-		bpfpmu why --json -o inner.json --errno EINVAL subject_check -- $EXITS"
+	with_module "bpfpmu why --shallow --json -o outer.json subject_check -- \
+		bpfpmu why --shallow --json -o inner.json --errno EINVAL subject_check -- $EXITS"
 
 	holds outer.json 'map(.count) | add == 12'
 	holds inner.json 'all(.errno == "EINVAL") and (map(.count) | add) == 9'
+}
+
+CORPUS=$TOP/tests/guest/workloads/failures
+
+# score NAME TIMES MILLISECONDS: make each failure of the corpus so often, under a session that
+# knows only the system calls' names.  NAME.score gets a line for each; see score.py.
+score() (
+	local cases='.[] | select(env.PMU != "off" or (.needs_pmu | not))' names calls obj
+
+	use_kernel "${KERNEL:-release}"
+	obj=$(kernel_dir "$KERNEL")
+	names=$(jq -r "$cases | .name" "$CORPUS.json" | xargs)
+	calls=$(jq -r "$cases | .syscall" "$CORPUS.json" | sort -u | xargs)
+	gcc -O2 -static -D_GNU_SOURCE -Wall -Wextra -Werror "$CORPUS.c" -o failures
+	TIMEOUT=1200 guest "bpfpmu why --json -o $1.all $calls -- ./failures $2 $3 $names"
+
+	# Some of those names are also those of functions under the system calls.
+	jq -c 'select(.function | startswith("__x64_sys_"))' "$1.all" >"$1.json"
+	"$TOP/tests/lib/score.py" "$CORPUS.json" "${obj%/obj/*}/linux$SUFFIX" "$1.json" >"$1.score"
+	holds "$1.score" "length == $(wc -w <<<"$names") and all(.count == $2)"
+	jq -sc 'group_by(.set)[] | { set: .[0].set, of: length, function: map(select(.function)) | length,
+		right: map(select(.line == "right")) | length, wrong: map(select(.line == "wrong").name) }' \
+		"$1.score" | tee "$1.sum"
+)
+
+# scores NAME FUNCTION-PERCENT LINE-PERCENT [WRONG]: at least so many are right.
+scores() {
+	holds "$1.score" "(map(select(.function)) | length) * 100 >= length * $2 and
+		(map(select(.line == \"right\")) | length) * 100 >= length * $3 and
+		(map(select(.line == \"wrong\")) | length) <= ${4:-0}"
 }

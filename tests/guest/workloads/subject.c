@@ -279,12 +279,19 @@ static void failures(long rounds)
 	}
 }
 
+static void dups(long count)
+{
+	while (count--)
+		syscall(SYS_dup3, 0, 0, 0);
+}
+
 static const struct workload workloads[] = {
 	{ "known", known }, { "family", family }, { "attached", attached },
 	{ "jostled", jostled }, { "readers", readers }, { "calls", calls },
 	{ "memory", memory }, { "hog", hog }, { "failures", failures },
 	{ "preempted", preempted }, { "nops", nops }, { "descend", descend },
-	{ "umasks", umasks }, { "opens", opens }, { "wanders", wanders }, { }
+	{ "umasks", umasks }, { "opens", opens }, { "wanders", wanders },
+	{ "dups", dups }, { }
 };
 
 int main(int argc, char **argv)

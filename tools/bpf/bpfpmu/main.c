@@ -21,7 +21,7 @@ static const struct {
 	{ "func", func_main, "what a function costs: calls, cycles, instructions, misses" },
 	{ "tree", tree_main, "where inside a function the cost goes: the tree of its callees" },
 	{ "diff", diff_main, "what has changed between two results of func, tree or stat" },
-	{ "why", why_main, "why a kernel function fails: the branches, and the deciding line" },
+	{ "why", why_main, "why a system call fails: the calls, and the line that decided" },
 	{ "stat", stat_main, "counts and IPC of tasks, CPUs or cgroups, on shared counters" },
 	{ "check", check_main, "what this kernel, CPU and user can do" },
 	{ }

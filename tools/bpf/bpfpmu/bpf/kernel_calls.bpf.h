@@ -15,6 +15,7 @@
 #ifndef BPFPMU_BPF_KERNEL_CALLS_BPF_H
 #define BPFPMU_BPF_KERNEL_CALLS_BPF_H
 
+#include "bpf/session.bpf.h"
 #include "bpf/stack.bpf.h"
 
 #include <bpf/bpf_core_read.h>
@@ -366,18 +367,11 @@ int trampoline_exit(void *ctx)
 	return on_exit(ctx, (__u64)ctx, true);
 }
 
-/* Later kernels have given it an argument. */
-bool bpf_session_is_return___bare(void)
-	__ksym __weak;
-bool bpf_session_is_return___ctx(void *ctx)
-	__ksym __weak;
-
 /* One link for both ends.  With two, ftrace would look up each hit, at a cost that varies. */
 SEC("?kprobe.session")
 int kprobe_session(struct pt_regs___func *regs)
 {
-	if (bpf_ksym_exists(bpf_session_is_return___bare) ? bpf_session_is_return___bare() :
-							    bpf_session_is_return___ctx(regs))
+	if (is_return(regs))
 		return on_exit(regs, regs->sp, true);
 	return !on_entry(regs, regs->sp, true);
 }

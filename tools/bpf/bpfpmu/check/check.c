@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/options.h"
+#include "lib/arch.h"
 #include "lib/btf.h"
 #include "lib/counters.h"
 #include "lib/debug_files.h"
@@ -167,7 +168,7 @@ static void check_branch_records(void)
 		attr->sample_type = PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
 	}
-	check_event("branch records, for why", true, cycles, false);
+	check_event("branch records, for why", !ON_X86, cycles, false);
 }
 
 /* Whatever else is wrong with a program, the kernel first checks the capabilities. */
@@ -231,11 +232,11 @@ static void check_kernel(void)
 	       try_helper(BPF_FUNC_perf_event_read_value) ?
 	       "Programs cannot call it, as in 6.12.122, so stat cannot share counters." : NULL,
 	       NEEDS_SERIES);
-	report("bpf_get_branch_snapshot(), for why", true,
+	report("bpf_get_branch_snapshot(), for why", false,
 	       try_helper(BPF_FUNC_get_branch_snapshot) ? "Programs cannot call it." : NULL,
 	       "Use Linux 6.1 or later.");
 	report("snapshots as of the probe", false, kernel_has_at_probe() ? NULL :
-	       "The probe's own branches take up part of what why can see.",
+	       "The probes overwrite the LBR, so why may need a failure to come again.",
 	       AT_PROBE ? "Apply the bpf-pmu patches, to an x86-64 kernel without PREEMPT_RT." :
 	       "Apply the bpf-pmu patches with their holds, and build bpfpmu in that tree.");
 	check_no_preempt();
@@ -267,9 +268,6 @@ static void check_debug_file(void)
 		why = "None was found, so why shows no source lines.";
 	else if (!has_source_lines())
 		why = format_string("%s has no source lines for why to show.", file->path);
-	else if (!file->code)
-		why = format_string("%s has no machine code, so why names no line that decided.",
-				    file->path);
 	report("the kernel's debug file", false, why,
 	       format_string("%s" VMLINUX_REMEDY, file->passed_over));
 }

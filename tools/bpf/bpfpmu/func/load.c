@@ -17,8 +17,6 @@
 #define DEEP_KERNEL_CALLS	4096
 #define DEEP_USER_CALLS		65536
 
-#define MAX_MEMORY	(2ULL << 30)
-
 /* The calls of one cell seldom fill more than a few octaves, of 256 buckets each. */
 #define CELL_BUCKETS		4096
 #define MAX_BUCKET_BITS		19
@@ -98,24 +96,6 @@ static void choose_programs(const struct targets *targets, const struct func_set
 	forbid_preemption(object);
 }
 
-/*
- * The pool has room for two returns for each function and CPU.  From Linux 6.7 on, each CPU has
- * a list that can hold them all, in a power of two of pointers.
- */
-static __u64 return_pool_size(const struct targets *targets)
-{
-	__u64 cpus = possible_cpus(), nodes = 0, list = 1;
-
-	for (int i = 0; i < targets->nr_sites; i++)
-		nodes += targets->sites[i].method == BY_KPROBE ? 2 * cpus : 0;
-	if (!nodes || !returns_need_a_pool() || !ksym_named("objpool_init", NULL))
-		return 0;
-
-	while (list < nodes)
-		list *= 2;
-	return cpus * list * sizeof(void *);
-}
-
 static __u8 bucket_bits(const struct func_settings *set)
 {
 	__u64 wanted = (__u64)(set->nr_tallies - EXTRA_ROWS) * set->nr_events * CELL_BUCKETS;
@@ -130,11 +110,11 @@ static void size_maps(const struct targets *targets, const struct func_settings 
 	__u32 halves = options.scope.interval_ms ? 2 : 1, tallies = halves * set->nr_tallies;
 	__u64 memory = (__u64)tallies * size * possible_cpus() + return_pool_size(targets);
 
-	if (memory > MAX_MEMORY)
+	if (memory > MAX_PROBE_MEMORY)
 		die(failure("%d functions on %d possible CPUs take %llu MiB; the limit is %llu\n%s",
-			    targets->nr_functions, possible_cpus(), memory >> 20, MAX_MEMORY >> 20,
-			    !set->tree ? "Narrow the globs." :
-			    return_pool_size(targets) > MAX_MEMORY ?
+			    targets->nr_functions, possible_cpus(), memory >> 20,
+			    MAX_PROBE_MEMORY >> 20, !set->tree ? "Narrow the globs." :
+			    return_pool_size(targets) > MAX_PROBE_MEMORY ?
 			    "Use \"bpfpmu func\", or a newer kernel." : "Lower --max-nodes."));
 
 	bpf_map__set_max_entries(map("site_costs"), set->nr_kinds * NR_COST_CLASSES);

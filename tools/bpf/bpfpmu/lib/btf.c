@@ -149,3 +149,25 @@ bool find_btf_function(const struct ksym *sym, struct btf_function *function)
 	}
 	return !proto->type || is_in_register(btf, proto->type);
 }
+
+bool find_btf_original(const struct ksym *sym, struct btf_function *function)
+{
+	struct object *object = object_of(sym->module);
+	int namesakes, others = 0;
+	char *name;
+
+	if (ksym_copy(sym) && object->btf) {
+		name = ksym_source_name(sym);
+		ksym_named(name, &others);
+		*function = (struct btf_function){ .btf = object->btf, .id = function_id(object, name) };
+		if (function->id > 0)
+			function->proto = btf__type_by_id(object->btf,
+							  btf__type_by_id(object->btf, function->id)->type);
+		free(name);
+	} else {
+		find_btf_function(sym, function);
+	}
+
+	ksym_named(sym->name, &namesakes);
+	return function->proto && namesakes == 1 && others <= 1;
+}

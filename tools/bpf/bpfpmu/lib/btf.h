@@ -26,4 +26,10 @@ struct btf_function {
 /* Returns false if BTF does not describe it, or a trampoline cannot pass its arguments. */
 bool find_btf_function(const struct ksym *sym, struct btf_function *function);
 
+/*
+ * Also for a compiler's copy, which returns what its original does, and whatever its arguments.
+ * Returns false if BTF does not describe it, or may mean a namesake.
+ */
+bool find_btf_original(const struct ksym *sym, struct btf_function *function);
+
 #endif /* BPFPMU_LIB_BTF_H */

@@ -79,21 +79,7 @@ static const char *fault_of_id(const struct search *search, Dwfl_Module *elf, bo
 				"its build id is not that of the running kernel";
 }
 
-static bool has_code(Dwfl_Module *module)
-{
-	unsigned long bias;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		if (header.sh_flags & SHF_EXECINSTR && header.sh_size)
-			return header.sh_type == SHT_PROGBITS;
-	}
-	return false;
-}
-
-/* Take from the file whatever the search still lacks.  Returns what is wrong with it. */
+/* Returns what is wrong with the file. */
 static const char *take_file(struct search *search, const char *path, bool named)
 {
 	struct debug_file *found = &search->found;
@@ -124,10 +110,6 @@ static const char *take_file(struct search *search, const char *path, bool named
 
 	if (named)
 		vmlinux_owner = status.st_uid;
-	if (!found->code && has_code(elf) && dwfl_module_getsymtab(elf) > 0)
-		found->code = elf;
-	if (found->dwarf)
-		return NULL;
 	if (!dwfl_module_getdwarf(elf, &bias))
 		return "it has no debug information";
 
@@ -139,7 +121,7 @@ static const char *take_file(struct search *search, const char *path, bool named
 
 static bool is_done(const struct search *search)
 {
-	return search->found.dwarf && search->found.code;
+	return search->found.dwarf;
 }
 
 static void try_file(struct search *search, const char *path)

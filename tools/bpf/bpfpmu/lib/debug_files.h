@@ -17,7 +17,6 @@ struct debug_file {
 	const char *path;	/* NULL if none was found */
 	struct timespec built;
 	Dwfl_Module *dwarf;
-	Dwfl_Module *code;	/* another file, or NULL, if that has only debug information */
 
 	/* The files that a search has refused, a line each with the reason; or "". */
 	const char *passed_over;

@@ -195,8 +195,7 @@ __u64 skipped_in_row(const struct probes *probes, int row, bool exit)
 	return skipped;
 }
 
-/* Those that got no further than the kprobe: it had no room for a return address, say. */
-static __u64 missed_by_link(int fd)
+__u64 missed_by_link(int fd)
 {
 	struct bpf_link_info info;
 	__u32 size = sizeof(info);
@@ -222,4 +221,22 @@ __u64 skipped_by_method(const struct probes *probes, enum method method, bool ex
 		last = link->prog;
 	}
 	return skipped;
+}
+
+/*
+ * The pool has room for two returns for each function and CPU.  From Linux 6.7 on, each CPU has
+ * a list that can hold them all, in a power of two of pointers.
+ */
+__u64 return_pool_size(const struct targets *targets)
+{
+	__u64 cpus = possible_cpus(), nodes = 0, list = 1;
+
+	for (int i = 0; i < targets->nr_sites; i++)
+		nodes += targets->sites[i].method == BY_KPROBE ? 2 * cpus : 0;
+	if (!nodes || !returns_need_a_pool() || !ksym_named("objpool_init", NULL))
+		return 0;
+
+	while (list < nodes)
+		list *= 2;
+	return cpus * list * sizeof(void *);
 }

@@ -7,6 +7,9 @@
 
 #include "lib/targets.h"
 
+/* The most that a session may take of the kernel's memory. */
+#define MAX_PROBE_MEMORY	(2ULL << 30)
+
 struct program_pair {
 	struct bpf_program *entry, *exit;
 };
@@ -39,5 +42,11 @@ __u64 skipped_in_row(const struct probes *probes, int row, bool exit);
 
 /* The same for all sites of another @method, of which the kernel keeps only the sum. */
 __u64 skipped_by_method(const struct probes *probes, enum method method, bool exit);
+
+/* The hits that got no further than the link @fd's kprobe: it had no room for a return, say. */
+__u64 missed_by_link(int fd);
+
+/* The bytes that the kernel sets aside for the returns of the sites that are BY_KPROBE. */
+__u64 return_pool_size(const struct targets *targets);
 
 #endif /* BPFPMU_LIB_PROBES_H */

@@ -5,12 +5,24 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "lib/family.h"
 #include "lib/session.h"
+
+#define INITIAL_PID_NAMESPACE	0xeffffffcU
+
+__u32 own_pid_namespace(void)
+{
+	struct stat status;
+
+	if (stat("/proc/self/ns/pid", &status) || status.st_ino == INITIAL_PID_NAMESPACE)
+		return 0;
+	return status.st_ino;
+}
 
 struct error *session_open(struct session *session, const struct scope *scope)
 {

@@ -62,4 +62,7 @@ __checked struct error *session_start(struct session *session);
 /* Sleep until something is to be done.  Unless @drain_ms is 0, it is time to drain that often. */
 enum session_turn session_wait(struct session *session, int drain_ms);
 
+/* For bpf/pids.bpf.h: the number of this process's PID namespace, or 0 for the first. */
+__u32 own_pid_namespace(void);
+
 #endif /* BPFPMU_LIB_SESSION_H */

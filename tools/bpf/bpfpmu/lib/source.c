@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Source lines and code.  See source.h.
+ * Source lines.  See source.h.
  *
  * Each file is opened apart, at whatever address libdwfl likes.  A running
  * address gets there through /proc/kallsyms, which takes care of KASLR: by one
@@ -17,29 +17,23 @@
 #include "lib/debug_files.h"
 #include "lib/source.h"
 
-/* How far a file's addresses are from the running ones.  To find out is slow. */
-struct shift {
-	const struct ksym *anchor;
-	__u64 by;
-};
-
-/* @address, which is in @sym, as @file has it.  @last is for the kernel and for a module. */
-static __u64 translate(Dwfl_Module *file, const struct ksym *sym, __u64 address,
-		       struct shift last[2])
-{
-	const struct ksym *anchor = sym->module ? sym : ksym_named("schedule", NULL);
-
-	last += !!sym->module;
-	if (last->anchor != anchor)
-		*last = (struct shift){ anchor, symbol_in(file, anchor->name) - anchor->start };
-	return address + last->by;
-}
+#define TAB_WIDTH	8
 
 unsigned long address_in_dwarf(const struct ksym *sym, __u64 address)
 {
-	static struct shift last[2];
+	/* How far the file's addresses are from the running ones.  To find out is slow. */
+	static struct shift {
+		const struct ksym *anchor;
+		__u64 by;
+	} shifts[2];
+	const struct ksym *anchor = sym->module ? sym : ksym_named("schedule", NULL);
+	struct shift *last = &shifts[!!sym->module];
 
-	return translate(debug_file_of(sym->module)->dwarf, sym, address, last);
+	if (last->anchor != anchor) {
+		last->anchor = anchor;
+		last->by = symbol_in(debug_file_of(sym->module)->dwarf, anchor->name) - anchor->start;
+	}
+	return address + last->by;
 }
 
 /* Once for each module, say what its files lack. */
@@ -59,10 +53,6 @@ static void report_lacks(const char *module, const struct debug_file *file)
 		notice("no source lines for the module %s\n"
 		       "%sInstall its debug package, or run this where %s.ko is.", module,
 		       file->passed_over, module);
-	else if (file->dwarf && !file->code)
-		notice("%s has no machine code, so the line that decided is not known there\n"
-		       "Run this where the %s%s that it was split from is.", file->path,
-		       module ?: "vmlinux", module ? ".ko" : "");
 }
 
 /* NULL for generated code. */
@@ -191,6 +181,13 @@ struct place locate(__u64 address)
 	place.directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attr));
 	if (!dwarf_getsrcfiles(unit, &files, NULL))
 		add_frames(&place, unit, address - bias, files);
+
+	/* clang gives line 0 to an instruction that it has moved or merged. */
+	while (place.depth && !place.frames[0].line) {
+		memmove(place.frames, place.frames + 1, --place.depth * sizeof(*place.frames));
+		place.path = NULL;
+		place.outer = true;
+	}
 	return place;
 }
 
@@ -217,8 +214,10 @@ static FILE *open_source(const struct place *place, bool *changed)
 	int fd = -1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts) && fd < 0; i++) {
-		if (starts[i])
-			fd = open_regular(format_string("%s/%s", starts[i], place->path), &status);
+		char *path = starts[i] ? format_string("%s/%s", starts[i], place->path) : NULL;
+
+		fd = path ? open_regular(path, &status) : fd;
+		free(path);
 	}
 	*changed = fd < 0 || is_later(status.st_mtim, place->debug->built);
 
@@ -228,43 +227,34 @@ static FILE *open_source(const struct place *place, bool *changed)
 	return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
-const char *source_text(const struct place *place, bool *changed)
+static char *without_tabs(const char *line)
 {
-	FILE *file = open_source(place, changed);
-	char *line = NULL;
+	char *text;
+	size_t size;
+	FILE *file = allocated(open_memstream(&text, &size));
+
+	for (int column = 0; *line && !strchr("\r\n", *line); line++)
+		column += *line == '\t' ? fprintf(file, "%*s", TAB_WIDTH - column % TAB_WIDTH, "") :
+					  fprintf(file, "%c", *line);
+	fclose(file);
+	return text;
+}
+
+char *source_line(const struct place *place, int number, bool *changed)
+{
+	FILE *file = number > 0 && place->path ? open_source(place, changed) : NULL;
+	char *line = NULL, *text;
 	size_t size = 0;
-	int number;
 
 	if (!file) {
 		*changed = false;
 		return NULL;
 	}
 
-	for (number = 0; number < place->frames[0].line && getline(&line, &size, file) > 0;)
-		number++;
+	while (number && getline(&line, &size, file) > 0)
+		number--;
 	fclose(file);
-	if (!number || number != place->frames[0].line)
-		return NULL;
-
-	line[strcspn(line, "\r\n")] = '\0';
-	for (char *tab = line; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-	return line + strspn(line, " ");
-}
-
-const __u8 *code_at(__u64 address, size_t *size)
-{
-	static struct shift last[2];
-	const struct ksym *sym = ksym_at(address);
-	const struct debug_file *file = files_for(sym);
-	Dwfl_Module *module = file ? file->code : NULL;
-	unsigned long offset = module ? translate(module, sym, address, last) : 0, bias;
-	Elf_Scn *section = module ? dwfl_module_address_section(module, &offset, &bias) : NULL;
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-
-	if (!data || !data->d_buf || offset >= data->d_size)
-		return NULL;
-
-	*size = data->d_size - offset;
-	return data->d_buf + offset;
+	text = number ? NULL : without_tabs(line);
+	free(line);
+	return text;
 }

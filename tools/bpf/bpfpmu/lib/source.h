@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Source lines and code, from the debug files of the running kernel and its modules. */
+/* Source lines, from the debug files of the running kernel and its modules. */
 #ifndef BPFPMU_LIB_SOURCE_H
 #define BPFPMU_LIB_SOURCE_H
 
@@ -16,7 +16,8 @@ struct place {
 		const char *file;	/* relative to the kernel's tree, if it is in there */
 		int line;
 	} frames[MAX_INLINED];
-	const char *path;	/* of the first frame's file, as the compiler saw it */
+	bool outer;		/* the innermost function had no line, and is left out */
+	const char *path;	/* of the first frame's file, as the compiler saw it; or NULL */
 	const char *directory;	/* where the compiler ran, or NULL */
 	const struct debug_file *debug;
 };
@@ -30,12 +31,9 @@ bool has_source_lines(void);
 unsigned long address_in_dwarf(const struct ksym *sym, __u64 address);
 
 /*
- * The text of the place's first line, without its indent; or NULL.  @changed says that
- * the file may not be what was compiled.
+ * Line @number of the place's first file, with spaces for tabs, to be freed; or NULL.  @changed
+ * says that the file may not be what was compiled.
  */
-const char *source_text(const struct place *place, bool *changed);
-
-/* The bytes from @address to the end of its section, as the linker left them. */
-const __u8 *code_at(__u64 address, size_t *size);
+char *source_line(const struct place *place, int number, bool *changed);
 
 #endif /* BPFPMU_LIB_SOURCE_H */

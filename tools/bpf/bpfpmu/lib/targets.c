@@ -45,27 +45,30 @@ static int row_named(struct targets *targets, const char *name)
 	return (long)found->data;
 }
 
-/* Where the number of the site at @sym's address is kept, plus one. */
-static int *site_at(const struct targets *targets, const struct ksym *sym)
+static int by_address(const void *left, const void *right)
 {
-	int count;
-	const struct ksym *all = ksyms(&count), *end;
+	const __u64 *a = left, *b = right;
 
-	return &targets->site_at[ksym_aliases(sym, &end) - all];
+	return (*a > *b) - (*a < *b);
 }
+
+struct site_key {
+	__u64 address;
+	int number;
+};
 
 const struct site *find_site(const struct targets *targets, const struct ksym *sym)
 {
-	int number = targets->site_at ? *site_at(targets, sym) : 0;
+	struct site_key **found = tfind(&sym->start, &targets->sites_by_address, by_address);
 
-	return number ? &targets->sites[number - 1] : NULL;
+	return found ? &targets->sites[(*found)->number] : NULL;
 }
 
 struct error *add_site(struct targets *targets, struct site site, const char *name, bool from_glob)
 {
 	const struct site *old = find_site(targets, site.sym);
 	struct function *function;
-	int nr_symbols;
+	struct site_key *key;
 
 	/* A system call has three names, and a glob is to show one. */
 	if (old && from_glob)
@@ -90,10 +93,10 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 
 	add_row(function, site.row);
 	targets->sites = grow(targets->sites, targets->nr_sites, sizeof(site));
+	key = xalloc(1, sizeof(*key));
+	*key = (struct site_key){ site.sym->start, targets->nr_sites };
+	allocated(tsearch(key, &targets->sites_by_address, by_address));
 	targets->sites[targets->nr_sites++] = site;
-	ksyms(&nr_symbols);
-	targets->site_at = targets->site_at ?: xalloc(nr_symbols, sizeof(int));
-	*site_at(targets, site.sym) = targets->nr_sites;
 	return NULL;
 }
 

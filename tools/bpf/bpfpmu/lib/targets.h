@@ -52,7 +52,7 @@ struct targets {
 	/* These are private. */
 	unsigned int flags;
 	struct hsearch_data rows_by_name;
-	int *site_at;
+	void *sites_by_address;
 };
 
 enum target_flags {

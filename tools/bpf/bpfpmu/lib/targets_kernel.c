@@ -20,7 +20,6 @@
 #include "lib/programs.h"
 #include "lib/source.h"
 #include "lib/targets.h"
-#include "lib/targets_kernel.h"
 
 /* A trampoline with programs of its own is slow to attach, but says which calls it skips. */
 #define MAX_TRAMPOLINES	16
@@ -80,7 +79,7 @@ static struct error *cannot_probe(const char *name, enum obstacle obstacle)
 		       "function that it calls" : "caller");
 }
 
-struct error *refuse_hazard(const struct ksym *sym)
+static struct error *refuse_hazard(const struct ksym *sym)
 {
 	if (ksym_copy(sym) == PROBE_COLD)
 		return failure("%s is never called: it is the unlikely code of a function\nTry %s.",
@@ -289,14 +288,6 @@ static bool find_inlined_calls(const struct ksym *sym, const char **callers)
 	return dwarf;
 }
 
-void report_inlined_calls(const struct ksym *sym)
-{
-	const char *callers;
-
-	if (find_inlined_calls(sym, &callers))
-		report_inlined(sym->name, callers, false);
-}
-
 static void report_unseen_calls(const struct targets *targets, int row)
 {
 	const char *name = targets->functions[row].name, *callers = NULL;
@@ -315,6 +306,12 @@ static void report_unseen_calls(const struct targets *targets, int row)
 	report_inlined(name, callers, has_part && (callers || !asked));
 }
 
+/* To ask the debug file takes seconds, and a system call is never inlined. */
+static bool may_be_inlined(const struct function *function)
+{
+	return !function->as_callee && strncmp(function->name, "__x64_sys_", 10);
+}
+
 /* For many functions, that would be a walk through most of the debug file. */
 static void report_inlining(const struct targets *targets, bool few)
 {
@@ -322,11 +319,12 @@ static void report_inlining(const struct targets *targets, bool few)
 	int named = 0, passed = 0, most = targets->flags & TARGETS_CALLEES ? 1 : MAX_TRAMPOLINES;
 
 	for (int row = 0; row < targets->nr_functions; row++)
-		named += !targets->functions[row].from_glob;
+		named += !targets->functions[row].from_glob &&
+			 may_be_inlined(&targets->functions[row]);
 
 	for (int row = 0; row < targets->nr_functions; row++) {
-		if (targets->functions[row].as_callee)
-			break;
+		if (!may_be_inlined(&targets->functions[row]))
+			continue;
 		if (few || (!targets->functions[row].from_glob && named <= most))
 			report_unseen_calls(targets, row);
 		else
@@ -361,7 +359,7 @@ struct error *choose_kernel_methods(struct targets *targets)
 	struct site *end = targets->sites + targets->nr_sites;
 	int *sites_in_row = xalloc(targets->nr_functions, sizeof(int));
 	bool few = targets->nr_sites <= MAX_TRAMPOLINES;
-	/* To make trampolines for the whole kernel takes ten times as long as a kprobe link. */
+	/* To make trampolines for the whole kernel takes far longer than a kprobe link. */
 	bool multi = !few && !(targets->flags & TARGETS_CALLEES) && has_multi_links();
 	bool only_kprobes = targets->nr_sites && kprobes_lose_less() && !ftrace_load();
 	struct error *err;

@@ -12,40 +12,18 @@
  */
 #include "bpf/counter.bpf.h"
 #include "bpf/follow.bpf.h"
+#include "bpf/pids.bpf.h"
 #include "bpf/preempt.bpf.h"
-
-#include <bpf/bpf_core_read.h>
-
 #include "stat/stat.h"
 
-#define MAX_PID_LEVEL	32
 /* Enough reads for a coarse clock to tick. */
 #define CLOCK_TRIES	32
 
 char LICENSE[] SEC("license") = "GPL";
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct ns_common {
-	unsigned int inum;
-};
-
-struct pid_namespace {
-	struct ns_common ns;
-};
-
-struct upid {
-	int nr;
-	struct pid_namespace *ns;
-};
-
-struct pid {
-	unsigned int level;
-	struct upid numbers[];
-};
-
 struct task_struct___stat {
 	struct task_struct___stat *group_leader;
-	struct pid *thread_pid;
 	__u64 start_time;
 	int pid;
 	char comm[STAT_COMM_SIZE];
@@ -89,25 +67,6 @@ SEC(".rodata") struct stat_settings settings;
 /* The entries of "tasks" that are being filled.  User space takes the others. */
 __u32 half;
 
-/* A task that has been reaped has no id left in a namespace. */
-static int visible_id(struct task_struct___stat *task)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	unsigned int depth = BPF_CORE_READ(pid, level);
-
-	if (!settings.pid_namespace)
-		return BPF_CORE_READ(task, pid);
-
-	for (unsigned int level = 0; level <= MAX_PID_LEVEL && level <= depth; level++) {
-		struct upid *id = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-				  level * bpf_core_type_size(struct upid);
-
-		if (BPF_CORE_READ(id, ns, ns.inum) == settings.pid_namespace)
-			return BPF_CORE_READ(id, nr);
-	}
-	return STAT_NO_PID;
-}
-
 /* Returns NULL if the table is full. */
 static struct stat_sum *sum_of_task(__u32 cgroup)
 {
@@ -126,7 +85,10 @@ static struct stat_sum *sum_of_task(__u32 cgroup)
 
 	entry = bpf_map_lookup_elem(&tasks, &key);
 	if (!entry) {
-		struct stat_task fresh = { .pid = visible_id(leader), .tid = visible_id(task) };
+		struct stat_task fresh = {
+			.pid = visible_id(leader, settings.pid_namespace),
+			.tid = visible_id(task, settings.pid_namespace),
+		};
 
 		bpf_map_update_elem(&tasks, &key, &fresh, BPF_NOEXIST);
 		entry = bpf_map_lookup_elem(&tasks, &key);

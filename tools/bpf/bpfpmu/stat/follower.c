@@ -16,7 +16,6 @@
 #include "stat/options.h"
 
 /* PROC_PID_INIT_INO, which is fixed but in no UAPI header. */
-#define INITIAL_PID_NAMESPACE	0xeffffffcU
 
 /* One for each PMU of each event, and an empty one at the end. */
 static struct follower {
@@ -34,17 +33,13 @@ static const struct run *run;
 
 static struct stat_settings settings(void)
 {
-	struct stat_settings settings = {
+	return (struct stat_settings){
 		.split = stat_options.split,
 		.per_cpu = stat_options.per_cpu,
 		.by_cgroup = cgroups->count > 0,
 		.has_read_value = has_read_value(),
+		.pid_namespace = own_pid_namespace(),
 	};
-	struct stat st;
-
-	if (!stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NAMESPACE)
-		settings.pid_namespace = st.st_ino;
-	return settings;
 }
 
 static bool needs_switches(void)

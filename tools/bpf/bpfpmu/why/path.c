@@ -1,185 +1,191 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a snapshot to the branches of one call.  See path.h. */
+/* From snapshots to the branches that one function took.  See path.h. */
 #include <string.h>
 
 #include "why/path.h"
 
-/* A trampoline calls the function just past its landing pad and ftrace's call. */
-#define ENTRY_SIZE	9
+#define LANDING_PAD	4
 
-static bool name_starts(__u64 address, const char *prefix)
+void add_branch(struct branches *list, struct branch branch)
 {
-	const struct ksym *sym = ksym_at(address);
-
-	return sym && !strncmp(sym->name, prefix, strlen(prefix));
+	list->at = grow(list->at, list->count, sizeof(branch));
+	list->at[list->count++] = branch;
 }
 
-static bool name_has(__u64 address, const char *part)
+/* Oldest first.  A branch into a thunk really goes where the thunk does. */
+static int fold_thunks(const struct way *way, struct branch *folded)
 {
-	const struct ksym *sym = ksym_at(address);
-
-	return sym && strstr(sym->name, part);
-}
-
-bool is_thunk(__u64 address)
-{
-	return name_has(address, "_return_thunk") || name_starts(address, "__x86_indirect_") ||
-	       (name_starts(address, "srso_") && name_has(address, "safe_ret"));
-}
-
-bool is_in(__u64 address, const struct ksym *function)
-{
-	const struct ksym *sym = ksym_at(address);
-	size_t length = strlen(function->name);
-
-	return sym && (sym->start == function->start ||
-		       (!strncmp(sym->name, function->name, length) &&
-			!strncmp(sym->name + length, ".cold", 5)));
-}
-
-static bool is_generated(__u64 address)
-{
-	const struct ksym *sym = ksym_at(address);
-
-	return !sym || ksym_is_generated(sym);
-}
-
-static bool is_probe(__u64 address)
-{
-	return is_generated(address) || name_starts(address, "__bpf_prog_") ||
-	       name_starts(address, "__bpf_tramp_");
-}
-
-static void remove_branches(struct path *path, int from, int to)
-{
-	memmove(&path->branches[from], &path->branches[to],
-		(path->nr_branches - to) * sizeof(*path->branches));
-	path->nr_branches -= to - from;
-}
-
-/* A branch into a thunk really goes where the thunk does. */
-static void fold_thunks(struct path *path)
-{
-	for (int i = path->nr_branches - 1; i >= 0; i--) {
-		if (!is_thunk(path->branches[i].from))
-			continue;
-		if (i && is_thunk(path->branches[i - 1].to))
-			path->branches[i - 1].to = path->branches[i].to;
-		else if (i)
-			continue;
-		remove_branches(path, i, i + 1);
-	}
-}
-
-/* An interrupt returns to where it came from; or it began before the oldest branch. */
-static void remove_interrupts(struct path *path)
-{
-	for (int end = path->nr_branches - 1; end >= 0; end--) {
-		int start = end;
-
-		if (!name_has(path->branches[end].from, "iret") &&
-		    !name_has(path->branches[end].from, "common_interrupt_return"))
-			continue;
-
-		while (start && path->branches[start].from != path->branches[end].to)
-			start--;
-		remove_branches(path, start, end + 1);
-		end = start;
-	}
-}
-
-/*
- * Did the branches before @end return to a program, or to the code that runs one?  A program
- * that was loaded after us has no symbol, but it is left before the next one is entered.
- */
-static bool ends_inside_a_probe(const struct path *path, int end)
-{
-	if (name_starts(path->branches[end - 1].to, "__bpf_") ||
-	    name_starts(path->branches[end - 1].to, "bpf_prog_"))
-		return true;
-
-	for (int i = end; i < path->nr_branches; i++) {
-		if (name_starts(path->branches[i].to, "__bpf_prog_enter"))
-			return false;
-		if (name_starts(path->branches[i].to, "__bpf_prog_exit"))
-			return true;
-	}
-	return false;
-}
-
-/*
- * The function's last branch is its own return or, after a tail call, that of
- * another function into the trampoline.
- */
-static void remove_way_out(struct path *path, const struct ksym *function)
-{
-	struct branch *branches = path->branches;
-	int end = path->nr_branches - 1;
-	bool seen;
-
-	while (end > 0 &&
-	       !is_in(branches[end].from, function) && !is_in(branches[end].to, function))
-		end--;
-	seen = end >= 0 &&
-	       (is_in(branches[end].from, function) || is_in(branches[end].to, function));
-
-	while (end >= 0 && end < path->nr_branches &&
-	       (!is_probe(branches[end].from) || is_in(branches[end].to, function))) {
-		if (is_generated(branches[end++].to))
-			break;
-	}
-
-	if (!seen && end > 0 && ends_inside_a_probe(path, end))
-		end = 0;
-	path->nr_branches = end < 0 ? 0 : end;
-}
-
-static void remove_way_in(struct path *path, const struct ksym *function)
-{
-	for (int i = path->nr_branches - 1; i >= 0 && !path->whole; i--) {
-		const struct branch *branch = &path->branches[i];
-
-		path->whole = is_generated(branch->from) &&
-			      branch->to - function->start <= ENTRY_SIZE;
-		if (path->whole)
-			remove_branches(path, 0, i);
-	}
-
-	/* A filter has hidden the entry, or a callee has a probe of its own. */
-	for (int i = path->nr_branches - 1; i >= path->whole; i--) {
-		if (is_probe(path->branches[i].from))
-			remove_branches(path, i, i + 1);
-	}
-}
-
-struct path make_path(const struct failure *failure, const struct ksym *function)
-{
-	struct path path = { .error = failure->error, .count = failure->count };
 	int count = 0;
 
-	memcpy(path.comm, failure->comm, sizeof(failure->comm));
-	while (count < (int)failure->nr_branches && failure->branches[count].from)
-		count++;
-	while (count)
-		path.branches[path.nr_branches++] = failure->branches[--count];
+	for (int i = way->count; i--;) {
+		struct branch branch = way->branches[i];
 
-	fold_thunks(&path);
-	remove_interrupts(&path);
-	remove_way_out(&path, function);
-	remove_way_in(&path, function);
-
-	/* The trampoline's addresses would split paths when another probe attaches. */
-	for (int i = 0; i < path.nr_branches; i++) {
-		if (is_generated(path.branches[i].from))
-			path.branches[i].from = 0;
-		if (is_generated(path.branches[i].to))
-			path.branches[i].to = 0;
+		if (count && is_thunk(whole_address(branch.from)) &&
+		    is_thunk(whole_address(folded[count - 1].to)))
+			folded[count - 1].to = branch.to;
+		else
+			folded[count++] = branch;
 	}
+	return count;
+}
+
+static bool comes_in_at(struct branch branch, __u64 start, int slack)
+{
+	const struct ksym *function = ksym_at(start);
+
+	return whole_address(branch.to) - start <= (__u64)slack &&
+	       (!function || !is_in(whole_address(branch.from), function));
+}
+
+void join_way(struct branches *list, const struct way *way, __u64 start, int slack, __u64 callee)
+{
+	struct branch folded[MAX_BRANCHES];
+	int end = fold_thunks(way, folded), first;
+
+	while (callee && end && whole_address(folded[end - 1].to) - callee > LANDING_PAD)
+		end--;
+	for (first = end - 1; first >= 0 && !comes_in_at(folded[first], start, slack);)
+		first--;
+
+	for (int i = first; i < end; i++)
+		add_branch(list, i < 0 ? (struct branch){} : folded[i]);
+}
+
+static void reverse(struct branch *first, struct branch *end)
+{
+	for (; first < --end; first++) {
+		struct branch other = *first;
+
+		*first = *end;
+		*end = other;
+	}
+}
+
+/* The conditions from @from up to @to have all fallen through, if the code allows of that. */
+static bool add_run(struct branches *choices, __u64 from, __u64 to)
+{
+	const struct instruction *insn;
+	int before = choices->count;
+
+	for (; from < to; from += insn->length) {
+		insn = instruction_at(from);
+		if (!insn || (insn->op > OP_JUMP_IF && insn->op <= OP_TRAP))
+			break;
+		if (insn->op == OP_JUMP_IF)
+			add_branch(choices, (struct branch){ from, from + insn->length });
+	}
+	if (from != to)
+		choices->count = before;
+	else if (choices->count > before)
+		reverse(choices->at + before, choices->at + choices->count);
+	return from == to;
+}
+
+/* Returns its address, or 0 if there is no such branch in the code. */
+static __u64 add_taken(struct path *path, struct branch branch, const struct ksym *function)
+{
+	const struct instruction *insn = instruction_at(whole_address(branch.from));
+
+	/* AMD can give the address of the comparison that it has fused with the jump. */
+	if (insn && insn->op <= OP_TEST) {
+		branch.from += insn->length;
+		insn = instruction_at(whole_address(branch.from));
+		if (insn && (insn->op != OP_JUMP_IF || (__u32)insn->destination != branch.to))
+			return 0;
+	}
+	if (!insn || insn->op < OP_JUMP_IF || insn->op > OP_RETURN)
+		return 0;
+
+	add_branch(&path->taken, branch);
+	if (insn->op == OP_JUMP_IF)
+		add_branch(&path->choices, (struct branch){ branch.from, insn->destination });
+	else if (insn->op == OP_JUMP && !insn->destination &&
+		 is_in(whole_address(branch.to), function))
+		add_branch(&path->choices, branch);
+	return whole_address(branch.from);
+}
+
+/* The newest before @end that leaves from @function, or NULL. */
+static const struct branch *last_from(const struct branch *first, const struct branch *end,
+				      const struct ksym *function)
+{
+	while (end-- > first && end->from) {
+		if (is_in(whole_address(end->from), function))
+			return end;
+	}
+	return NULL;
+}
+
+static bool returns_to(const struct branch *call, __u64 address)
+{
+	const struct instruction *insn = instruction_at(whole_address(call->from));
+
+	return insn && insn->op == OP_CALL && whole_address(call->from) + insn->length == address;
+}
+
+struct path find_path(const struct branch *first, const struct branch *end,
+		      const struct ksym *function, __u64 start, int slack)
+{
+	const struct branch *branch = last_from(first, end, function);
+	struct path path = {};
+	__u64 reached = branch ? add_taken(&path, *branch, function) : 0, to;
+
+	while (reached && branch-- > first && branch->from) {
+		to = whole_address(branch->to);
+		if (!is_in(to, function) || !add_run(&path.choices, to, reached))
+			break;
+
+		path.whole = comes_in_at(*branch, start, slack);
+		if (path.whole)
+			break;
+		if (is_in(whole_address(branch->from), function)) {
+			reached = add_taken(&path, *branch, function);
+			continue;
+		}
+
+		/* It is back from a function without a probe, or from an interrupt. */
+		branch = last_from(first, branch, function);
+		if (branch && whole_address(branch->from) == to)
+			reached = to;
+		else
+			reached = branch && returns_to(branch, to) ?
+				  add_taken(&path, *branch, function) : 0;
+	}
+
+	if (path.taken.count)
+		reverse(path.taken.at, path.taken.at + path.taken.count);
+	if (path.choices.count)
+		reverse(path.choices.at, path.choices.at + path.choices.count);
 	return path;
 }
 
-bool same_path(const struct path *a, const struct path *b)
+static bool is_generated(__u32 address)
 {
-	return a->error == b->error && a->nr_branches == b->nr_branches &&
-	       !memcmp(a->branches, b->branches, a->nr_branches * sizeof(*a->branches));
+	const struct ksym *sym = ksym_at(whole_address(address));
+
+	return !sym || ksym_is_generated(sym) || !strncmp(sym->name, "__bpf_", 6);
+}
+
+struct branches filtered_path(const struct way *way, const struct ksym *function)
+{
+	struct branch folded[MAX_BRANCHES];
+	int count = fold_thunks(way, folded), first = 0, end = 0;
+	struct branches list = {};
+
+	for (int i = 0; i < count; i++) {
+		if (is_in(whole_address(folded[i].from), function) ||
+		    is_in(whole_address(folded[i].to), function))
+			end = i + 1;
+	}
+
+	/* After a tail call, the way to the probe is another function's. */
+	while (end < count && !is_generated(folded[end].from) &&
+	       (!end || !is_generated(folded[end - 1].to)))
+		end++;
+	for (int i = 0; i < end - 1; i++)
+		first = is_generated(folded[i].from) ? i + 1 : first;
+
+	while (first < end)
+		add_branch(&list, folded[first++]);
+	return list;
 }

@@ -1,29 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From a snapshot to the branches of one call. */
+/* From snapshots to the branches that one function took. */
 #ifndef BPFPMU_WHY_PATH_H
 #define BPFPMU_WHY_PATH_H
 
-#include "lib/ksyms.h"
-#include "why/why.h"
+#include "why/code.h"
 
-struct path {
-	int error;
-	__u64 count;
-	char comm[17];
-	bool whole;				/* it starts at the function's entry */
-	int nr_branches;
-	struct branch branches[MAX_BRANCHES];	/* the oldest first */
+/* Oldest first.  A branch from 0 stands for some that are missing. */
+struct branches {
+	struct branch *at;
+	int count;
 };
 
-/* Leave out what is the probe's, the caller's, a thunk's or an interrupt's. */
-struct path make_path(const struct failure *failure, const struct ksym *function);
+void add_branch(struct branches *list, struct branch branch);
 
-bool same_path(const struct path *a, const struct path *b);
+/*
+ * Add those of @way that came after a probe went on at @start, or at most @slack after it.
+ * Unless @callee is 0, they end with the call of that function.
+ */
+void join_way(struct branches *list, const struct way *way, __u64 start, int slack, __u64 callee);
 
-/* Is it in one of the thunks that stand in for a return or an indirect branch? */
-bool is_thunk(__u64 address);
+/* The end of a function's way from @start, as far back as a list of branches has it. */
+struct path {
+	struct branches taken;		/* its own, with its calls and its return */
+	struct branches choices;	/* each condition or indirect jump, and what came next */
+	bool whole;
+};
 
-/* Is it in @function, or in the part that the compiler has moved out of the way? */
-bool is_in(__u64 address, const struct ksym *function);
+struct path find_path(const struct branch *first, const struct branch *end,
+		      const struct ksym *function, __u64 start, int slack);
+
+/* For a recorder with a filter: all that is in the snapshot at a return, but for the probe's. */
+struct branches filtered_path(const struct way *way, const struct ksym *function);
 
 #endif /* BPFPMU_WHY_PATH_H */

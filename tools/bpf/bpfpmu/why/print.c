@@ -6,48 +6,77 @@
 #include "cli/options.h"
 #include "lib/gaps.h"
 #include "lib/origin.h"
-#include "lib/source.h"
-#include "why/errnos.h"
+#include "why/arguments.h"
+#include "why/lines.h"
 #include "why/print.h"
 
-#define SYMBOL_WIDTH	34
+/* What is said of one root. */
+struct summary {
+	const char *function;
+	unsigned int gaps;
+	__u64 untraced;
+};
 
-static const char *error_text(int error)
+const char *symbol_text(__u64 address)
 {
-	static char number[32];
-
-	snprintf(number, sizeof(number), "errno %d", error);
-	return errno_name(error) ?: number;
-}
-
-/* Valid until the next call.  A path has 0 for an address in a probe. */
-static const char *symbol_text(__u64 address)
-{
-	const struct ksym *sym = ksym_at(address);
+	const struct ksym *sym = (__u32)address ? ksym_at(address) : NULL;
 	static char text[640];
 
-	if (!sym)
-		return "(return)";
+	/* A call's place can be known only as the byte before its return address. */
+	if (!sym || (!function_holding(address) && !function_holding(address + 1)))
+		return NULL;
 
 	snprintf(text, sizeof(text), sym->module ? "%s+0x%llx [%s]" : "%s+0x%llx", sym->name,
 		 address - sym->start, sym->module);
 	return text;
 }
 
-static void json_place(const char *key, __u64 address, bool with_source)
+static struct place place_of(__u64 address)
 {
-	struct place place = locate(address);
+	return symbol_text(address) ? locate(address) : (struct place){};
+}
+
+static void json_context(const struct place *place)
+{
+	int line = place->frames[0].line;
 	bool changed;
 
+	json_open("context", '[');
+	for (int i = line - SOURCE_CONTEXT; i <= line + SOURCE_CONTEXT; i++) {
+		char *text = source_line(place, i, &changed);
+
+		if (!text)
+			continue;
+		json_open(NULL, '{');
+		json_value("line", "%d", i);
+		json_text("text", text);
+		json_close('}');
+		free(text);
+	}
+	json_close(']');
+}
+
+enum detail { NO_TEXT, ITS_LINE, ITS_CONTEXT };
+
+static void json_place(const char *key, __u64 address, enum detail detail)
+{
+	struct place place = place_of(address);
+	bool changed;
+	char *line;
+
 	json_open(key, '{');
-	json_text("symbol", address ? symbol_text(address) : NULL);
+	json_text("symbol", symbol_text(address));
 	if (place.depth) {
 		json_text("file", place.frames[0].file);
 		json_value("line", "%d", place.frames[0].line);
-		if (with_source) {
-			json_text("source", source_text(&place, &changed));
+		if (detail) {
+			line = source_line(&place, place.frames[0].line, &changed);
+			json_text("source", line ? line + strspn(line, " ") : NULL);
 			json_value("source_changed", changed ? "true" : "false");
+			free(line);
 		}
+		if (detail == ITS_CONTEXT)
+			json_context(&place);
 
 		json_open("frames", '[');
 		for (int i = 0; i < place.depth; i++) {
@@ -62,27 +91,83 @@ static void json_place(const char *key, __u64 address, bool with_source)
 	json_close('}');
 }
 
-/* For the line that print_gaps() writes, @path has no error and no task. */
-static void print_json(const struct why_summary *summary, const struct path *path,
-		       struct decision decision, double seconds)
+static void json_link(const struct link *link, enum detail detail)
 {
+	struct argument arguments[MAX_ARGUMENTS];
+	int count = describe_arguments(link, arguments);
+
+	json_open(NULL, '{');
+	json_text("function", link->function->name);
+	json_text("module", link->function->module);
+	json_text("returned", result_text(link));
+	json_text("wrote", link->wrote ? error_text(link->wrote) : NULL);
+	json_value("certain", link->certain ? "true" : "false");
+	json_open("arguments", '{');
+	for (int i = 0; i < count; i++)
+		json_text(arguments[i].name, arguments[i].value);
+	json_close('}');
+	if (link->call)
+		json_place("call", link->call, detail);
+	if (link->tested)
+		json_place("tested", link->tested, detail);
+	json_close('}');
+}
+
+/* The deepest call that the error is known to have come through. */
+static __u64 passed_on_at(const struct chain *chain)
+{
+	for (int i = chain->nr_links - 1; i >= 0; i--) {
+		if (chain->links[i].call && (i + 1 == chain->nr_links || chain->links[i + 1].certain))
+			return chain->links[i].call;
+	}
+	return 0;
+}
+
+static void json_id(const char *key, int id)
+{
+	json_value(key, id > 0 ? "%d" : "null", id);
+}
+
+/* For the line that print_gaps() writes, @cause has no error and no task. */
+static void print_json(const struct why_report *report, const struct summary *summary,
+		       const struct cause *cause)
+{
+	static const char * const methods[] = { "calls", "lbr", "kprobes", "lbr+kprobes" };
+	enum detail detail = report->source ? ITS_CONTEXT : ITS_LINE;
+	const struct failure *failure = &cause->failure;
+	const struct chain *chain = &cause->chain;
+
 	json_open(NULL, '{');
 	if (options.scope.interval_ms)
-		json_value("interval", "%.3f", seconds);
+		json_value("interval", "%.3f", report->seconds);
 	json_text("function", summary->function);
-	json_text("errno", path->error ? error_text(path->error) : summary->only_error);
-	json_value("count", "%llu", path->count);
-	json_text("comm", path->error ? path->comm : NULL);
+	json_text("errno", failure->error ? error_text(failure->error) : report->only_error);
+	json_value("count", "%llu", cause->count);
+	json_text("comm", failure->error ? failure->comm : NULL);
+	json_id("pid", failure->pid);
+	json_id("tid", failure->tid);
 	json_gaps(summary->gaps);
-	json_value("whole", path->whole ? "true" : "false");
-	if (decision.address)
-		json_place(decision.passed_on ? "passed_on" : "decided", decision.address, true);
+	json_text("method", failure->error ? methods[chain->evidence] : NULL);
+	json_value("whole", chain->whole ? "true" : "false");
+	if (chain->decided || passed_on_at(chain))
+		json_place(chain->decided ? "decided" : "passed_on",
+			   chain->decided ?: passed_on_at(chain), detail);
+
+	json_open("candidates", '[');
+	for (int i = 0; i < chain->nr_candidates; i++)
+		json_place(NULL, chain->candidates[i], ITS_LINE);
+	json_close(']');
+
+	json_open("chain", '[');
+	for (int i = 0; i < chain->nr_links; i++)
+		json_link(&chain->links[i], detail);
+	json_close(']');
 
 	json_open("branches", '[');
-	for (int i = path->whole; i < path->nr_branches; i++) {
+	for (int i = 0; i < chain->path_length; i++) {
 		json_open(NULL, '{');
-		json_place("from", path->branches[i].from, false);
-		json_place("to", path->branches[i].to, false);
+		json_place("from", whole_address(chain->path[i].from), NO_TEXT);
+		json_place("to", whole_address(chain->path[i].to), NO_TEXT);
 		json_close('}');
 	}
 	json_close(']');
@@ -92,153 +177,143 @@ static void print_json(const struct why_summary *summary, const struct path *pat
 
 static void csv_place(__u64 address)
 {
-	struct place place = locate(address);
+	struct place place = place_of(address);
 
-	csv_text(address ? symbol_text(address) : "");
+	csv_text(symbol_text(address) ?: "");
 	csv_text(place.depth ? place.frames[0].file : "");
 	csv_value(place.depth ? "%d" : "", place.frames[0].line);
 }
 
-static void print_csv(const char *function, const struct path *path, struct decision decision,
-		      double seconds)
+static void csv_start(const struct why_report *report, const char *function, const char *error,
+		      __u64 count)
 {
 	if (options.scope.interval_ms)
-		csv_value("%.3f", seconds);
+		csv_value("%.3f", report->seconds);
 	csv_text(function);
-	csv_text(error_text(path->error));
-	csv_value("%llu", path->count);
-	csv_text(path->comm);
-	csv_place(decision.passed_on ? 0 : decision.address);
-	for (int i = path->whole; i < path->nr_branches; i++)
-		csv_place(path->branches[i].from);
+	csv_text(error);
+	csv_value("%llu", count);
+}
+
+static void print_csv(const struct why_report *report, const char *function,
+		      const struct cause *cause)
+{
+	csv_start(report, function, error_text(cause->failure.error), cause->count);
+	csv_text(cause->failure.comm);
+	csv_place(cause->chain.decided);
+	for (int i = 0; i < cause->chain.path_length; i++)
+		csv_place(whole_address(cause->chain.path[i].from));
 	csv_end();
 }
 
-/* The first frame ends the present line, and the others are indented by @indent. */
-static void print_frames(const struct place *place, int indent)
+/* A line of its own has the failures without a chain, and is there even if no other line is. */
+static void print_gaps(const struct why_report *report, const struct summary *summary, bool alone)
 {
-	int depth = place->depth;
+	static struct cause none;
 
-	/* The wrappers that SYSCALL_DEFINE makes say nothing new. */
-	for (int i = 0; i < depth; i++) {
-		if (!strncmp(place->frames[i].function, "__do_sys_", 9))
-			depth = i + 1;
-	}
-
-	for (int i = 0; i < depth; i++) {
-		if (i)
-			out("\n%*sinlined at ", indent, "");
-		out_text(place->frames[i].file, 0);
-		out(":%d", place->frames[i].line);
-		if (depth > 1) {
-			out(" in ");
-			out_text(place->frames[i].function, 0);
-		}
-	}
-	out("\n");
-}
-
-static void print_branch(const struct branch *branch)
-{
-	struct place place = locate(branch->from);
-
-	out("  ");
-	out_text(symbol_text(branch->from), SYMBOL_WIDTH);
-	out(" -> ");
-	out_text(symbol_text(branch->to), place.depth ? SYMBOL_WIDTH : 0);
-	out(place.depth ? " " : "");
-	print_frames(&place, 6);
-}
-
-static void print_table(const struct path *path, struct decision decision)
-{
-	struct place place = locate(decision.address);
-	bool changed = false;
-	const char *source = place.depth ? source_text(&place, &changed) : NULL;
-
-	out("\n%s, %llu time%s, first in ", error_text(path->error), path->count,
-	    path->count == 1 ? "" : "s");
-	out_text(path->comm, 0);
-	if (path->nr_branches <= path->whole) {
-		out(": none of the call's branches were left in the record\n");
-		return;
-	}
-
-	out(".  %s branches, oldest first:\n", path->whole ? "All of its" : "The last");
-	for (int i = path->whole; i < path->nr_branches; i++)
-		print_branch(&path->branches[i]);
-
-	if (!place.depth)
-		return;
-	out(decision.passed_on ? "Decided earlier, and passed on at " : "Decided at ");
-	print_frames(&place, 6);
-	if (source) {
-		out("    ");
-		out_text(source, 0);
-		out("\n");
-	}
-	if (changed)
-		out("    (The source file may have changed since it was compiled.)\n");
-}
-
-static int by_count(const void *left, const void *right)
-{
-	const struct path *a = left, *b = right;
-
-	if (a->count != b->count)
-		return a->count < b->count ? 1 : -1;
-	return a->error - b->error ?: memcmp(a->branches, b->branches, sizeof(a->branches));
-}
-
-/* A line of its own has the failures without a path, and is there even if no path is. */
-static void print_gaps(const struct why_summary *summary, int nr_paths, double seconds)
-{
-	if (options.format == FORMAT_JSON && (summary->no_path || !nr_paths)) {
-		print_json(summary, &(struct path){ .count = summary->no_path },
-			   (struct decision){}, seconds);
+	none.count = summary->untraced;
+	if (options.format == FORMAT_JSON && (summary->untraced || alone)) {
+		print_json(report, summary, &none);
 	} else if (options.format == FORMAT_CSV) {
-		if (options.scope.interval_ms)
-			csv_value("%.3f", seconds);
-		csv_text(summary->function);
-		csv_text("<incomplete>");
-		csv_value("%llu", summary->no_path);
+		csv_start(report, summary->function, "<incomplete>", summary->untraced);
 		csv_gaps(summary->gaps);
 		csv_place(0);
 		csv_end();
-	} else if (options.format == FORMAT_TABLE && summary->no_path) {
-		out("\n%llu failed with no path known\n", summary->no_path);
+	} else if (options.format == FORMAT_TABLE && summary->untraced) {
+		out("\n%llu failed with no path known\n", summary->untraced);
 	}
 }
 
-void print_paths(const struct why_summary *summary, struct path *paths, int count, bool decide,
-		 double seconds)
+static int by_root_and_count(const void *left, const void *right)
 {
-	__u64 failures = summary->no_path;
+	const struct cause *a = *(struct cause **)left, *b = *(struct cause **)right;
 
-	qsort(paths, count, sizeof(*paths), by_count);
-	for (int i = 0; i < count; i++)
-		failures += paths[i].count;
+	if (a->failure.root != b->failure.root)
+		return a->failure.root - b->failure.root;
+	if (a->count != b->count)
+		return a->count < b->count ? 1 : -1;
+	if (!a->chain.decided != !b->chain.decided)
+		return a->chain.decided ? -1 : 1;
+	return a->failure.error - b->failure.error ?: (int)(a->chain.decided - b->chain.decided);
+}
 
-	if (options.format == FORMAT_TABLE) {
-		if (options.scope.interval_ms)
-			out("\n# %.3f s\n", seconds);
-		out_text(summary->function, 0);
-		out(": %llu of %llu calls failed", failures, summary->calls);
-		out(summary->only_error ? " with %s" : "", summary->only_error);
-		out_gaps(summary->gaps);
-		out("\n");
+static void print_heading(const struct why_report *report, const struct summary *summary,
+			  __u64 failures, __u64 calls)
+{
+	out_text(summary->function, 0);
+	out(": %llu of %llu calls failed", failures, calls);
+	out(report->only_error ? " with %s" : "", report->only_error);
+	out_gaps(summary->gaps);
+	out("\n");
+}
+
+static bool was_settled_later(const struct cause *cause, struct cause **first, struct cause **end)
+{
+	for (; first < end && cause->chain.doubt == DOUBT_SEVERAL; first++) {
+		const struct chain *other = &(*first)->chain;
+
+		if (other->decided && other->evidence & FROM_WATCHES && same_calls(other, &cause->chain))
+			return true;
 	}
+	return false;
+}
 
-	for (const struct path *path = paths; path < paths + count; path++) {
-		struct decision decision = decide ? find_decision(path) : (struct decision){};
+static void print_root(const struct why_report *report, const struct summary *summary, __u64 calls,
+		       struct cause **first, struct cause **end)
+{
+	__u64 failures = summary->untraced;
 
+	for (struct cause **cause = first; cause < end; cause++)
+		failures += (*cause)->count;
+	if (options.format == FORMAT_TABLE)
+		print_heading(report, summary, failures, calls);
+
+	for (struct cause **cause = first; cause < end; cause++) {
 		if (options.format == FORMAT_JSON)
-			print_json(summary, path, decision, seconds);
+			print_json(report, summary, *cause);
 		else if (options.format == FORMAT_CSV)
-			print_csv(summary->function, path, decision, seconds);
+			print_csv(report, summary->function, *cause);
 		else
-			print_table(path, decision);
+			print_cause_as_text(report, *cause, was_settled_later(*cause, first, cause));
 	}
 	if (summary->gaps)
-		print_gaps(summary, count, seconds);
+		print_gaps(report, summary, first == end);
+}
+
+void print_causes(const struct why_report *report, struct causes *causes)
+{
+	const struct function *functions = report->roots->targets.functions;
+	int count = merge_by_line(causes->at, causes->count), printed = 0;
+	struct cause **first = causes->at, **end = first;
+	bool table = options.format == FORMAT_TABLE, spaced = false;
+	__u64 other_calls = 0;
+
+	qsort(causes->at, count, sizeof(*causes->at), by_root_and_count);
+	if (table && options.scope.interval_ms)
+		out("\n# %.3f s\n", report->seconds);
+
+	for (int root = 0; root < report->roots->count && root < MAX_ROOTS; root++, first = end) {
+		const struct root_totals *totals = &causes->roots[root];
+		struct summary summary = { functions[root].name, report->gaps, totals->untraced };
+
+		while (end < causes->at + count && (*end)->failure.root == root)
+			end++;
+		summary.gaps |= totals->untraced || causes->unrecorded[root] ? GAP_NO_PATH : 0;
+
+		/* A glob can have thousands that never fail. */
+		if (functions[root].from_glob && first == end && !totals->untraced) {
+			other_calls += totals->calls;
+			continue;
+		}
+		out(table && spaced ? "\n" : "");
+		print_root(report, &summary, totals->calls, first, end);
+		spaced = first < end || totals->untraced;
+		printed++;
+	}
+
+	if (printed < report->roots->count && (table || !printed)) {
+		struct summary others = { printed ? "the others" : options.words[0], report->gaps, 0 };
+
+		out(table && spaced ? "\n" : "");
+		print_root(report, &others, other_calls, NULL, NULL);
+	}
 }

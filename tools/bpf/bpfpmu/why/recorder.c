@@ -5,6 +5,7 @@
 #include "cli/describe.h"
 #include "cli/options.h"
 #include "lib/near.h"
+#include "lib/programs.h"
 #include "why/recorder.h"
 
 static __u64 parse_branch_kind(const char *name)
@@ -44,12 +45,14 @@ __u64 parse_branches(const char *text)
 }
 
 /* This event takes no samples.  It keeps the recorder running. */
-const struct counter *start_recorder(__u64 filter)
+static struct error *open_recorder(__u64 filter, struct counter *recorder)
 {
-	struct counter *recorder = xalloc(1, sizeof(*recorder));
 	struct event_list list;
+	struct error *err = parse_events("cycles", &list);
 
-	or_die(parse_events("cycles", &list));
+	if (err)
+		return err;
+
 	list.events->name = "the branch recorder";
 	for (int i = 0; i < list.events->nr_variants; i++) {
 		list.events->variants[i].attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
@@ -57,9 +60,24 @@ const struct counter *start_recorder(__u64 filter)
 	}
 
 	describe_events(&list);
-	or_die(open_where_wanted(list.events, options.scope.cpus, recorder));
-	if (!cpus_counting(recorder))
-		die(failure("the branch recorder is in use with another filter, or %s",
-			    "no counter is free\nStop whatever else is using the PMU."));
-	return recorder;
+	err = open_where_wanted(list.events, options.scope.cpus, recorder);
+	if (!err && !cpus_counting(recorder))
+		err = failure("the branch recorder is in use with another filter, or %s",
+			      "no counter is free\nStop whatever else is using the PMU.");
+	return err;
+}
+
+const struct counter *start_recorder(__u64 filter, bool required)
+{
+	struct counter *recorder = xalloc(1, sizeof(*recorder));
+	struct error *err = open_recorder(filter, recorder);
+
+	if (!err && try_helper(BPF_FUNC_get_branch_snapshot))
+		err = failure("programs cannot call bpf_get_branch_snapshot()\nUse Linux 5.16 or later.");
+	if (err && required)
+		die(err);
+	if (err)
+		notice("%.*s\n" WITHOUT_LBR, (int)strcspn(err->text, "\n"),
+		       err->text);
+	return err ? NULL : recorder;
 }

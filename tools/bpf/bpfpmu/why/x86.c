@@ -1,177 +1,272 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding x86-64.  See x86.h. */
-#include <string.h>
 #include <sys/param.h>
 
 #include <asm/insn.h>
 
-#include "lib/arch.h"
-#include "lib/source.h"
-#include "why/path.h"
 #include "why/x86.h"
 
-#define NR_REGISTERS	16
 #define ESCAPE		0x100	/* stands for 0f in an opcode */
 
-/* %rax, %rcx, %rdx, %rsi, %rdi, and %r8 to %r11 */
-#define SCRATCH		0x0fc7
+/* Those that an instruction can write without naming them. */
+#define IMPLIED		(1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI)
 
-bool is_scratch(long location)
+bool condition_holds(int condition, unsigned int flags)
 {
-	return location >= 0 && location < NR_REGISTERS && (SCRATCH >> location & 1);
+	bool less = !(flags & FLAG_SIGN) != !(flags & FLAG_OVERFLOW);
+	const bool holds[] = {
+		flags & FLAG_OVERFLOW, flags & FLAG_CARRY, flags & FLAG_ZERO,
+		flags & (FLAG_CARRY | FLAG_ZERO), flags & FLAG_SIGN, flags & FLAG_PARITY,
+		less, less || flags & FLAG_ZERO,
+	};
+
+	return holds[condition / 2] != condition % 2;
 }
 
-static long extend(int number, int rex_bit)
+static struct operand in_register(const struct insn *raw, int number, int rex_bit, int size)
 {
-	return number | (rex_bit ? 8 : 0);
+	if (size == 1 && number >= 4 && !raw->rex_prefix.nbytes)
+		return (struct operand){ .type = HIGH_BYTE, .size = 1, .reg = number - 4 };
+	return (struct operand){ .type = REGISTER, .size = size, .reg = number | !!rex_bit << 3 };
 }
 
-static long register_operand(const struct insn *insn)
+static struct operand reg_field(const struct insn *raw, int size)
 {
-	return extend(X86_MODRM_REG(insn->modrm.value), X86_REX_R(insn->rex_prefix.value));
+	return in_register(raw, X86_MODRM_REG(raw->modrm.value), X86_REX_R(raw->rex_prefix.value),
+			   size);
 }
 
-static long other_operand(const struct insn *insn)
+static bool has_segment(const struct insn *raw)
 {
-	long base = extend(X86_MODRM_RM(insn->modrm.value), X86_REX_B(insn->rex_prefix.value));
-
-	if (X86_MODRM_MOD(insn->modrm.value) == 3)
-		return base;
-
-	return NR_REGISTERS + (base | (insn->sib.value & 0xff) << 4 |
-			       (long)(__u32)insn->displacement.value << 12);
+	for (int i = 0; i < raw->prefixes.nbytes; i++) {
+		if (raw->prefixes.bytes[i] == 0x64 || raw->prefixes.bytes[i] == 0x65)
+			return true;
+	}
+	return false;
 }
 
-static void set_op(struct op_info *info, enum op op, long target, long source)
+static struct operand rm_field(const struct insn *raw, int size)
 {
-	info->op = op;
-	info->target = target;
-	info->source = source;
+	int rex = raw->rex_prefix.value, mod = X86_MODRM_MOD(raw->modrm.value);
+	int base = raw->sib.nbytes ? X86_SIB_BASE(raw->sib.value) : X86_MODRM_RM(raw->modrm.value);
+	bool indexed = raw->sib.nbytes && (X86_SIB_INDEX(raw->sib.value) != RSP || X86_REX_X(rex));
+
+	if (mod == 3)
+		return in_register(raw, base, X86_REX_B(rex), size);
+	if (indexed || (!mod && base == RBP) || has_segment(raw))
+		return (struct operand){ .type = OTHER_MEMORY, .size = size };
+
+	return (struct operand){
+		MEMORY, size, base | !!X86_REX_B(rex) << 3, raw->displacement.value,
+	};
 }
 
-/* add, or, adc, sbb, and, sub, xor and cmp, in their six forms each. */
-static void decode_arithmetic(const struct insn *insn, int opcode, struct op_info *info)
+static struct operand constant(__s64 number, int size)
 {
-	long first = opcode & 2 ? register_operand(insn) : other_operand(insn);
+	return (struct operand){ .type = IMMEDIATE, .size = size, .number = number };
+}
 
-	if (opcode & 4)
-		first = RESULT;
-	if (opcode >= 0x38)
-		set_op(info, OP_COMPARE, NOWHERE, first);
-	else
-		info->target = first;
+static struct operand immediate(const struct insn *raw, int size)
+{
+	if (raw->immediate2.nbytes)
+		return constant((__u64)raw->immediate2.value << 32 | (__u32)raw->immediate1.value, 8);
+	return constant(raw->immediate.value, size);
+}
+
+static void set_op(struct instruction *insn, enum op op, struct operand target,
+		   struct operand source)
+{
+	insn->op = op;
+	insn->target = target;
+	insn->source = source;
 }
 
 /* The opcodes that have more of themselves where a register would be. */
-static void decode_group(const struct insn *insn, int opcode, struct op_info *info)
+static void decode_group(const struct insn *raw, int opcode, int size, struct instruction *insn)
 {
-	int which = X86_MODRM_REG(insn->modrm.value);
-	long operand = other_operand(insn);
+	static const enum op shifts[8] = {
+		OP_OTHER, OP_OTHER, OP_OTHER, OP_OTHER,
+		OP_SHIFT_LEFT, OP_SHIFT_RIGHT, OP_SHIFT_LEFT, OP_SHIFT_SIGNED,
+	};
+	int which = X86_MODRM_REG(raw->modrm.value);
+	struct operand target = rm_field(raw, size), source = immediate(raw, size);
 
-	if ((opcode <= 0x83 && which == 7) || (opcode == 0xf7 && !which))
-		set_op(info, OP_COMPARE, NOWHERE, operand);
-	else if (opcode == 0x83 && which == 1 && info->constant == -1)
-		set_op(info, OP_CONSTANT, operand, NOWHERE);
-	else if (opcode == 0xff && which >= 2 && which <= 5)
-		info->op = which < 4 ? OP_CALL : OP_LEAVE;
-	else if (opcode != 0xff || which < 2)
-		info->target = operand;
+	switch (opcode & ~1) {
+	case 0x80: case 0x82:
+		return set_op(insn, OP_ADD + which, target, source);
+	case 0xc0:
+		return set_op(insn, shifts[which], target, source);
+	case 0xd0:
+		return set_op(insn, shifts[which], target, constant(1, size));
+	case 0xd2:
+		return set_op(insn, shifts[which], target, in_register(raw, RCX, 0, 1));
+	case 0xf6:
+		if (which < 4)
+			return set_op(insn, which < 2 ? OP_TEST : which == 2 ? OP_NOT : OP_NEGATE,
+				      target, source);
+		insn->clobbers = 1 << RAX | 1 << RDX;
+		return;
+	}
+
+	/* inc and dec keep the carry, which compilers do not rely on. */
+	if (which < 2)
+		set_op(insn, which ? OP_SUB : OP_ADD, target, constant(1, size));
+	else if (which == 6)
+		set_op(insn, OP_PUSH, (struct operand){}, rm_field(raw, 8));
+	else
+		insn->op = which < 4 ? OP_CALL : OP_JUMP;
 }
 
-static void decode_data(const struct insn *insn, int opcode, struct op_info *info)
+static bool decode_control(const struct insn *raw, int opcode, __u64 next, struct instruction *insn)
 {
-	long in_opcode = extend(opcode & 7, X86_REX_B(insn->rex_prefix.value));
+	switch (opcode) {
+	case 0x70 ... 0x7f: case ESCAPE + 0x80 ... ESCAPE + 0x8f:
+		insn->op = OP_JUMP_IF;
+		break;
+	case 0xe9: case 0xeb:
+		insn->op = OP_JUMP;
+		break;
+	case 0xe8:
+		insn->op = OP_CALL;
+		break;
+	case 0xc3:
+		insn->op = OP_RETURN;
+		return true;
+	case 0xcc: case 0xd6: case ESCAPE + 0x0b: case ESCAPE + 0xb9:
+		insn->op = OP_TRAP;
+		return true;
+	default:
+		return false;
+	}
+	insn->destination = next + raw->immediate.value;
+	return true;
+}
+
+static void decode_data(const struct insn *raw, int opcode, struct instruction *insn)
+{
+	int full = raw->opnd_bytes, size = opcode & 1 ? full : 1;
+	int rex_b = X86_REX_B(raw->rex_prefix.value);
+	struct operand reg = reg_field(raw, size), rm = rm_field(raw, size), none = {};
+	struct operand rax = in_register(raw, RAX, 0, size);
 
 	switch (opcode) {
 	case 0x00 ... 0x3d:
-		if ((opcode & 7) < 6)
-			decode_arithmetic(insn, opcode, info);
-		break;
-	case 0x58 ... 0x5f:				/* pop */
-		info->target = in_opcode;
-		break;
-	case 0x80 ... 0x83: case 0xc1: case 0xd1: case 0xd3: case 0xf7: case 0xff:
-		decode_group(insn, opcode, info);
-		break;
-	case 0x85:					/* test */
-		set_op(info, OP_COMPARE, NOWHERE, other_operand(insn));
-		break;
-	case 0x89:
-		set_op(info, OP_MOVE, other_operand(insn), register_operand(insn));
-		break;
-	case 0x63: case 0x8b:
-		set_op(info, OP_MOVE, register_operand(insn), other_operand(insn));
-		break;
-	case 0xb8 ... 0xbf:
-		set_op(info, OP_CONSTANT, in_opcode, NOWHERE);
-		break;
-	case 0xc7:
-		set_op(info, OP_CONSTANT, other_operand(insn), NOWHERE);
-		break;
-	case 0x69: case 0x6b: case 0x8d:		/* imul, lea */
-	case ESCAPE + 0x40 ... ESCAPE + 0x4f:		/* cmov */
-	case ESCAPE + 0xaf:				/* imul */
-	case ESCAPE + 0xb6 ... ESCAPE + 0xb7:		/* movzx */
-	case ESCAPE + 0xbe ... ESCAPE + 0xbf:		/* movsx */
-		info->target = register_operand(insn);
-		break;
-	case ESCAPE + 0x90 ... ESCAPE + 0x9f:		/* set */
-		info->target = other_operand(insn);
-		break;
+		if (opcode & 4)
+			return set_op(insn, OP_ADD + opcode / 8, rax, immediate(raw, size));
+		return set_op(insn, OP_ADD + opcode / 8, opcode & 2 ? reg : rm, opcode & 2 ? rm : reg);
+	case 0x50 ... 0x57:
+		return set_op(insn, OP_PUSH, none, in_register(raw, opcode & 7, rex_b, 8));
+	case 0x68: case 0x6a:
+		return set_op(insn, OP_PUSH, none, immediate(raw, 8));
+	case 0x9c:					/* pushf */
+		return set_op(insn, OP_PUSH, none, none);
+	case 0x58 ... 0x5f:
+		return set_op(insn, OP_POP, in_register(raw, opcode & 7, rex_b, 8), none);
+	case 0x8f:
+		return set_op(insn, OP_POP, rm_field(raw, 8), none);
+	case 0x9d:					/* popf */
+		return set_op(insn, OP_POP, none, none);
+	case 0xc9:
+		return set_op(insn, OP_LEAVE, none, none);
+	case 0x80 ... 0x83: case 0xc0 ... 0xc1: case 0xd0 ... 0xd3: case 0xf6 ... 0xf7:
+	case 0xfe ... 0xff:
+		return decode_group(raw, opcode, size, insn);
+	case 0x84 ... 0x85:
+		return set_op(insn, OP_TEST, rm, reg);
+	case 0xa8 ... 0xa9:
+		return set_op(insn, OP_TEST, rax, immediate(raw, size));
+	case 0x88 ... 0x8b:
+		return set_op(insn, OP_MOVE, opcode & 2 ? reg : rm, opcode & 2 ? rm : reg);
+	case 0xb0 ... 0xbf:
+		size = opcode & 8 ? full : 1;
+		return set_op(insn, OP_MOVE, in_register(raw, opcode & 7, rex_b, size),
+			      immediate(raw, size));
+	case 0xc6 ... 0xc7:
+		return set_op(insn, OP_MOVE, rm, immediate(raw, size));
+	case 0x63:
+		return set_op(insn, OP_MOVE_SIGNED, reg, rm_field(raw, 4));
+	case 0x98:					/* cltq and the like */
+		return set_op(insn, OP_MOVE_SIGNED, in_register(raw, RAX, 0, full),
+			      in_register(raw, RAX, 0, full / 2));
+	case ESCAPE + 0xb6 ... ESCAPE + 0xb7: case ESCAPE + 0xbe ... ESCAPE + 0xbf:
+		return set_op(insn, opcode & 8 ? OP_MOVE_SIGNED : OP_MOVE, reg_field(raw, full),
+			      rm_field(raw, opcode & 1 ? 2 : 1));
+	case 0x8d:
+		return set_op(insn, OP_ADDRESS, reg, rm);
+	case ESCAPE + 0x40 ... ESCAPE + 0x4f:
+		return set_op(insn, OP_MOVE_IF, reg_field(raw, full), rm_field(raw, full));
+	case ESCAPE + 0x90 ... ESCAPE + 0x9f:
+		return set_op(insn, OP_SET_IF, rm_field(raw, 1), none);
+
+	/* Also prefetches, fences, landing pads, cli, sti, clac and stac. */
+	case 0x90: case 0xfa ... 0xfb: case ESCAPE + 0x0d: case ESCAPE + 0x18 ... ESCAPE + 0x1f:
+		insn->op = OP_NOP;
+		return;
+	case ESCAPE + 0x01:
+		if (raw->modrm.value == 0xca || raw->modrm.value == 0xcb)
+			insn->op = OP_NOP;
+		else
+			insn->clobbers = IMPLIED;
+		return;
+	case ESCAPE + 0xae:
+		if (X86_MODRM_REG(raw->modrm.value) >= 5)
+			insn->op = OP_NOP;
+		else
+			insn->target = rm_field(raw, 8);
+		return;
+
+	case ESCAPE + 0xa3:				/* bt */
+		return;
+	case ESCAPE + 0xab: case ESCAPE + 0xb3: case ESCAPE + 0xbb: case ESCAPE + 0xba:
+		if (opcode != ESCAPE + 0xba || X86_MODRM_REG(raw->modrm.value) != 4)
+			insn->target = rm_field(raw, full);
+		return;
+	case 0x69: case 0x6b: case ESCAPE + 0xaf:	/* imul */
+	case ESCAPE + 0xb8: case ESCAPE + 0xbc ... ESCAPE + 0xbd:	/* popcnt, bsf, bsr */
+		insn->target = reg_field(raw, 8);
+		return;
+	case 0x86 ... 0x87: case ESCAPE + 0xc0 ... ESCAPE + 0xc1:	/* xchg, xadd */
+		insn->target = rm;
+		insn->clobbers = 1 << reg.reg;
+		return;
+	case ESCAPE + 0xb0 ... ESCAPE + 0xb1: case ESCAPE + 0xc7:	/* cmpxchg */
+		insn->target = rm;
+		insn->clobbers = 1 << RAX | (opcode == ESCAPE + 0xc7) << RDX;
+		return;
+	case 0x91 ... 0x97: case ESCAPE + 0xc8 ... ESCAPE + 0xcf:	/* xchg, bswap */
+		insn->target = in_register(raw, opcode & 7, rex_b, 8);
+		insn->clobbers = (opcode < ESCAPE) << RAX;
+		return;
+	case 0xa4 ... 0xa5: case 0xaa ... 0xab:		/* movs, stos */
+		insn->target = (struct operand){ MEMORY, 8, RDI, 0 };
+		insn->clobbers = 1 << RCX | 1 << RDI | (opcode < 0xaa) << RSI;
+		return;
+	}
+
+	insn->clobbers = IMPLIED;
+	if (opcode == ESCAPE + 0xa2)			/* cpuid */
+		insn->clobbers |= 1 << RBX;
+	if (raw->modrm.nbytes) {
+		insn->target = rm_field(raw, 8);
+		insn->clobbers |= 1 << reg_field(raw, 8).reg & ~(1 << RSP);
 	}
 }
 
-/* A module's file has 0 for each displacement that the loader fills in. */
-static enum op kind_of_jump(const struct op_info *info)
+bool decode_instruction(const __u8 *code, size_t size, __u64 address, struct instruction *insn)
 {
-	const struct ksym *sym = ksym_at(info->destination);
-
-	if (!info->constant || (sym && strstr(sym->name, "_return_thunk")))
-		return OP_RETURN;
-
-	return is_thunk(info->destination) ? OP_LEAVE : OP_JUMP;
-}
-
-bool decode_op(__u64 address, struct op_info *info)
-{
-	struct insn insn;
-	size_t size;
-	const __u8 *code = ON_X86 ? code_at(address, &size) : NULL;
+	struct insn raw;
 	int opcode;
 
-	if (!code || insn_decode(&insn, code, MIN(size, MAX_INSN_SIZE), INSN_MODE_64))
+	if (insn_decode(&raw, code, MIN(size, MAX_INSN_SIZE), INSN_MODE_64))
 		return false;
 
-	*info = (struct op_info){
-		.length = insn.length, .target = NOWHERE, .source = NOWHERE,
-		.constant = insn.immediate.nbytes ? insn.immediate.value : insn.immediate1.value,
-		.destination = address + insn.length + insn.immediate.value,
-	};
-	if (insn.vex_prefix.nbytes)
-		return true;
+	*insn = (struct instruction){ .op = OP_OTHER, .length = raw.length };
+	opcode = raw.opcode.bytes[0] == 0x0f ? ESCAPE + raw.opcode.bytes[1] : raw.opcode.bytes[0];
+	insn->condition = opcode & 15;
 
-	opcode = insn.opcode.bytes[0];
-	if (opcode == 0x0f)
-		opcode = ESCAPE + insn.opcode.bytes[1];
-
-	switch (opcode) {
-	case 0x70 ... 0x7f: case ESCAPE + 0x80 ... ESCAPE + 0x8f:
-		info->op = OP_IF;
-		break;
-	case 0xe9: case 0xeb:
-		info->op = opcode == 0xe9 ? kind_of_jump(info) : OP_JUMP;
-		break;
-	case 0xe8:
-		info->op = OP_CALL;
-		break;
-	case 0xc3:
-		info->op = OP_RETURN;
-		break;
-	case 0xcc: case ESCAPE + 0x0b:			/* int3, ud2 */
-		info->op = OP_TRAP;
-		break;
-	default:
-		decode_data(&insn, opcode, info);
-	}
+	if (raw.vex_prefix.nbytes)
+		insn->clobbers = (__u16)~(1 << RSP);
+	else if (!decode_control(&raw, opcode, address + raw.length, insn))
+		decode_data(&raw, opcode, insn);
 	return true;
 }

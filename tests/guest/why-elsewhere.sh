@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs: full
+# Bases: both
+# The corpus of bpfpmu why, on a kernel without the series and on one that clang has compiled.
+. "$(dirname "$0")/../lib/why.sh"
+
+# The probes overwrite the LBR, so one failure has its chain, and its line only if the calls tell.
+test_unpatched() {
+	export KERNEL=stock
+	"$TOP/scripts/build/kernel.sh" >/dev/null
+	score stock-once 1 0
+	scores stock-once 90 30
+	score stock-repeated 10 500
+	scores stock-repeated 90 80
+}
+
+# clang can give an inlined function's condition the line that tests its result.
+test_clang() {
+	export KERNEL=clang
+	"$TOP/scripts/build/kernel.sh" >/dev/null
+	score clang 1 0
+	scores clang 85 80 2
+}
+
+check_all
