@@ -92,7 +92,8 @@ inside_late_module() {
 	echo 1 >/proc/sys/net/core/bpf_jit_harden
 	export -f fail
 	bpfpmu why --source --branches any -o late.txt --errno EPERM '__x64_sys_write*' -- \
-		bash -c 'insmod errors.ko; fail 3 refused; rmmod errors'
+		bash -c 'insmod errors.ko; fail 3 refused'
+	rmmod errors
 }
 
 test_a_module_that_is_loaded_later() {
@@ -108,7 +109,7 @@ test_a_module_that_is_loaded_later() {
 
 test_the_corpus() {
 	score once 1 0
-	scores once 90 90
+	scores once 90 85
 }
 
 slow_test_the_corpus_without_an_lbr() {

@@ -214,10 +214,8 @@ static FILE *open_source(const struct place *place, bool *changed)
 	int fd = -1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts) && fd < 0; i++) {
-		char *path = starts[i] ? format_string("%s/%s", starts[i], place->path) : NULL;
-
-		fd = path ? open_regular(path, &status) : fd;
-		free(path);
+		if (starts[i])
+			fd = open_regular(format_string("%s/%s", starts[i], place->path), &status);
 	}
 	*changed = fd < 0 || is_later(status.st_mtim, place->debug->built);
 
@@ -240,21 +238,46 @@ static char *without_tabs(const char *line)
 	return text;
 }
 
-char *source_line(const struct place *place, int number, bool *changed)
-{
-	FILE *file = number > 0 && place->path ? open_source(place, changed) : NULL;
-	char *line = NULL, *text;
-	size_t size = 0;
+/* The files that have been asked for.  A report goes back and forth between a few. */
+static struct source {
+	const char *path;
+	bool changed;
+	char **lines;
+	int nr_lines;
+} *sources;
+static int nr_sources;
 
-	if (!file) {
-		*changed = false;
-		return NULL;
+static const struct source *source_of(const struct place *place)
+{
+	struct source source = { .path = place->path };
+	char *line = NULL;
+	size_t size = 0;
+	FILE *file;
+
+	for (int i = 0; i < nr_sources; i++) {
+		if (!strcmp(sources[i].path, place->path))
+			return &sources[i];
 	}
 
-	while (number && getline(&line, &size, file) > 0)
-		number--;
-	fclose(file);
-	text = number ? NULL : without_tabs(line);
+	file = open_source(place, &source.changed);
+	while (file && getline(&line, &size, file) > 0) {
+		source.lines = grow(source.lines, source.nr_lines, sizeof(line));
+		source.lines[source.nr_lines++] = allocated(strdup(line));
+	}
+	if (file)
+		fclose(file);
 	free(line);
-	return text;
+
+	sources = grow(sources, nr_sources, sizeof(source));
+	sources[nr_sources] = source;
+	return &sources[nr_sources++];
+}
+
+char *source_line(const struct place *place, int number, bool *changed)
+{
+	const struct source *source = place->path ? source_of(place) : NULL;
+	bool known = source && number > 0 && number <= source->nr_lines;
+
+	*changed = known && source->changed;
+	return known ? without_tabs(source->lines[number - 1]) : NULL;
 }
