@@ -377,17 +377,20 @@ bool is_same_origin(struct value a, struct value b)
 	return a.where == b.where && a.stretch == b.stretch && a.base == b.base;
 }
 
-/* For @value, each register and then each cell. */
-#define for_each_value(value, machine, i)						\
-	for (int i = 0; (value) = i < NR_REGISTERS ? &(machine)->registers[i] :		\
-			i < NR_REGISTERS + NR_CELLS ?					\
-			&(machine)->cells[i - NR_REGISTERS].value : NULL, (value); i++)
+#define NR_VALUES	(NR_REGISTERS + NR_CELLS)
+
+/* The registers, and then the cells. */
+static struct value *nth_value(const struct machine *machine, int n)
+{
+	return (struct value *)(n < NR_REGISTERS ? &machine->registers[n] :
+						   &machine->cells[n - NR_REGISTERS].value);
+}
 
 bool machine_has(const struct machine *machine, struct value wanted)
 {
-	const struct value *value;
+	for (int i = 0; i < NR_VALUES; i++) {
+		struct value *value = nth_value(machine, i);
 
-	for_each_value(value, machine, i) {
 		if (is_same_origin(*value, wanted))
 			return true;
 	}
@@ -401,7 +404,7 @@ bool machine_has(const struct machine *machine, struct value wanted)
 void machine_assume(struct machine *machine, int condition, bool holds)
 {
 	struct flags *flags = &machine->flags;
-	struct value *value, left = flags->left, learnt;
+	struct value left = flags->left, learnt;
 	__s64 number = flags->size ? extend(flags->right.number, flags->size) : 1;
 
 	if (condition != (holds ? IF_EQUAL : IF_NOT_EQUAL) || left.shape != ANYTHING ||
@@ -412,7 +415,9 @@ void machine_assume(struct machine *machine, int condition, bool holds)
 	learnt = with_number(left.origin == FROM_UNSEEN ? left : (struct value){},
 			     low_bytes(number, flags->size), flags->size);
 	if (left.origin == FROM_UNSEEN) {
-		for_each_value(value, machine, i) {
+		for (int i = 0; i < NR_VALUES; i++) {
+			struct value *value = nth_value(machine, i);
+
 			if (!memcmp(value, &left, sizeof(left)))
 				*value = learnt;
 		}
@@ -424,9 +429,11 @@ void machine_assume(struct machine *machine, int condition, bool holds)
 
 void machine_forget_tested(struct machine *machine)
 {
-	struct value *value, tested = machine_tested(machine);
+	struct value tested = machine_tested(machine);
 
-	for_each_value(value, machine, i) {
+	for (int i = 0; i < NR_VALUES; i++) {
+		struct value *value = nth_value(machine, i);
+
 		if ((is_same_origin(*value, tested) && tested.origin != FROM_CONSTANT &&
 		     value->shape != RELATIVE) || (i == machine->flags.reg && i != RSP))
 			*value = blurred(*value);
@@ -436,15 +443,15 @@ void machine_forget_tested(struct machine *machine)
 
 void machine_forget_origins(struct machine *machine, struct value kept)
 {
-	struct value *value;
-
 	for (int i = NR_CELLS - 1; i >= 0; i--) {
 		struct cell cell = machine->cells[i];
 
 		if (cell.size && !cell.value.shape && !is_same_origin(cell.value, kept))
 			remove_cells(machine, cell.base, cell.offset, cell.size);
 	}
-	for_each_value(value, machine, i) {
+	for (int i = 0; i < NR_VALUES; i++) {
+		struct value *value = nth_value(machine, i);
+
 		if (!value->shape && !is_same_origin(*value, kept))
 			*value = (struct value){};
 	}
@@ -457,9 +464,9 @@ void machine_forget_origins(struct machine *machine, struct value kept)
 
 void machine_forget_counts(struct machine *machine)
 {
-	struct value *value;
+	for (int i = 0; i < NR_VALUES; i++) {
+		struct value *value = nth_value(machine, i);
 
-	for_each_value(value, machine, i) {
 		if (value->shape == EXACT && !error_in_value(*value))
 			*value = (struct value){};
 	}
@@ -496,8 +503,10 @@ static void step_arithmetic(struct machine *machine, const struct instruction *i
 	if (op == OP_COMPARE || (op == OP_TEST && twice))
 		return set_flags(machine, insn, address, a, op == OP_TEST ? constant(0) : b, false);
 
-	if (twice && (op == OP_XOR || op == OP_SUB || op == OP_SBB))
-		a = b = constant(0);
+	if (twice && (op == OP_XOR || op == OP_SUB || op == OP_SBB)) {
+		a = constant(0);
+		b = a;
+	}
 	result = combine(op == OP_ADC ? OP_ADD : op == OP_SBB ? OP_SUB : op, a, b, size, address);
 	if (op == OP_ADC || op == OP_SBB)
 		result = combine(op == OP_ADC ? OP_ADD : OP_SUB, result,

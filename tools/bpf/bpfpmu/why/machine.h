@@ -31,7 +31,7 @@ enum shape {
 enum origin {
 	FROM_DATA,
 	FROM_CONSTANT,	/* for an errno, at @where */
-	FROM_CONDITION,	/* made of flags or bits at @where; unless EXACT, @number has bits that are 0 */
+	FROM_CONDITION,	/* of flags or bits, at @where; unless EXACT, @number masks its zeros */
 	FROM_ARGUMENT,	/* number @base */
 	FROM_CALLEE,	/* which ends stretch @stretch; see frame.h */
 	FROM_UNSEEN,	/* a function without a probe, called at @where in @stretch */

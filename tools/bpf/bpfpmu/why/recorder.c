@@ -73,7 +73,8 @@ const struct counter *start_recorder(__u64 filter, bool required)
 	struct error *err = open_recorder(filter, recorder);
 
 	if (!err && try_helper(BPF_FUNC_get_branch_snapshot))
-		err = failure("programs cannot call bpf_get_branch_snapshot()\nUse Linux 5.16 or later.");
+		err = failure("programs cannot call bpf_get_branch_snapshot()\n"
+			      "Use Linux 5.16 or later.");
 	if (err && required)
 		die(err);
 	if (err)

@@ -64,8 +64,8 @@ static void refuse_misspelt(const char *word)
 			near_consider(&near, sym->name + strlen(SYSTEM_CALL));
 	}
 	if (near.names[0] && !probe_is_glob(word))
-		die(failure("the kernel has no system call and no function %s%s\nSee /proc/kallsyms.",
-			    word, near_list(&near)));
+		die(failure("the kernel has no system call and no function %s%s\n"
+			    "See /proc/kallsyms.", word, near_list(&near)));
 }
 
 /* A driver can have a function of its own that is called "open", and then both are meant. */
@@ -173,8 +173,8 @@ static void make_cookies(struct roots *roots)
 		if (wrong && (roots->shallow || is_no_callee(site->sym->name)))
 			continue;
 		if (!wrong && site->row >= MAX_ROOTS)
-			die(failure("that is more than the limit of %d functions\nNarrow the globs.",
-				    MAX_ROOTS));
+			die(failure("that is more than the limit of %d functions\n"
+				    "Narrow the globs.", MAX_ROOTS));
 
 		any |= !wrong;
 		roots->cookies[i] = (union why_cookie){
@@ -202,9 +202,9 @@ void find_roots(struct roots *roots, bool shallow)
 	or_die(find_targets(targets, words.at, words.count, shallow ? 0 : TARGETS_CALLEES,
 			    &options.scope, options.vmlinux));
 	if (!shallow && return_pool_size(targets) > MAX_PROBE_MEMORY) {
-		notice("to probe callees on %d possible CPUs would take %llu MiB in this kernel, %s",
-		       possible_cpus(), return_pool_size(targets) >> 20,
-		       "so this is as with --shallow");
+		notice("to probe callees on %d possible CPUs would take %llu MiB\n"
+		       "So this is as with --shallow.", possible_cpus(),
+		       return_pool_size(targets) >> 20);
 		shallow = true;
 	}
 

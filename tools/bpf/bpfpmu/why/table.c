@@ -190,7 +190,8 @@ static void print_verdict(const struct why_report *report, const struct chain *c
 void print_cause_as_text(const struct why_report *report, const struct cause *cause, bool brief)
 {
 	static const char * const methods[] = {
-		"", " and the LBR", " and kprobes on conditions", ", the LBR and kprobes on conditions",
+		"", " and the LBR", " and kprobes on conditions",
+		", the LBR and kprobes on conditions",
 	};
 	const struct failure *failure = &cause->failure;
 	const struct chain *chain = &cause->chain;

@@ -67,15 +67,17 @@ static void explain_gaps(void)
 		notice("%llu calls failed when there was no room for their traces\n"
 		       "Narrow it with --errno, or with -p.", seen.untraced);
 	if (seen.skipped)
-		notice("%llu calls, in any task, began or returned inside a probe%s and were not seen",
-		       seen.skipped, programs_are_preempted() ? ", or while it was preempted," : "");
+		notice("%llu calls, in any task, came inside a probe%s and were not seen",
+		       seen.skipped,
+		       programs_are_preempted() ? ", or while it was preempted," : "");
 	if (watches_ran_out())
-		notice("there is a limit of %d kprobes on conditions\nNarrow it with --errno, or with -p.",
-		       MAX_WATCHES);
+		notice("there is a limit of %d kprobes on conditions\n"
+		       "Narrow it with --errno, or with -p.", MAX_WATCHES);
 	else if (seen.open)
 		notice("kprobes may settle it, if the failure comes again within one run");
 	if (!seen.calls && options.scope.command)
-		notice("the command made no such call\nstrace -f shows which system calls it makes.");
+		notice("the command made no such call\n"
+		       "strace -f shows which system calls it makes.");
 
 	if (vmlinux_path() && !has_source_lines())
 		notice("%s has no source lines\n" VMLINUX_REMEDY, vmlinux_path());
@@ -134,7 +136,8 @@ int why_main(int argc, char **argv)
 		settings.only_error = errno_name(only_error) ?: settings.only_error;
 	}
 	if (!ON_X86)
-		die(failure("why follows only the code of x86-64\nretsnoop has other architectures."));
+		die(failure("why follows only the code of x86-64\n"
+			    "ftrace's funcgraph-retval shows what calls return."));
 
 	or_die(session_open(&session, &options.scope));
 	find_roots(&roots, shallow || filtered);

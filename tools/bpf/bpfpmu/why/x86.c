@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding x86-64.  See x86.h. */
 #include <sys/param.h>
+#include <linux/bits.h>
 
 #include <asm/insn.h>
 
@@ -9,7 +10,7 @@
 #define ESCAPE		0x100	/* stands for 0f in an opcode */
 
 /* Those that an instruction can write without naming them. */
-#define IMPLIED		(1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI)
+#define IMPLIED		(BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI))
 
 bool condition_holds(int condition, unsigned int flags)
 {
