@@ -153,16 +153,19 @@ bool find_btf_function(const struct ksym *sym, struct btf_function *function)
 bool find_btf_original(const struct ksym *sym, struct btf_function *function)
 {
 	struct object *object = object_of(sym->module);
-	int namesakes, others = 0;
+	int namesakes, others = 0, id;
+	const struct btf_type *type;
 	char *name;
 
 	if (ksym_copy(sym) && object->btf) {
 		name = ksym_source_name(sym);
 		ksym_named(name, &others);
-		*function = (struct btf_function){ .btf = object->btf, .id = function_id(object, name) };
-		if (function->id > 0)
-			function->proto = btf__type_by_id(object->btf,
-							  btf__type_by_id(object->btf, function->id)->type);
+		id = function_id(object, name);
+		type = id > 0 ? btf__type_by_id(object->btf, id) : NULL;
+		*function = (struct btf_function){
+			.btf = object->btf, .id = id,
+			.proto = type ? btf__type_by_id(object->btf, type->type) : NULL,
+		};
 		free(name);
 	} else {
 		find_btf_function(sym, function);

@@ -31,7 +31,8 @@ unsigned long address_in_dwarf(const struct ksym *sym, __u64 address)
 
 	if (last->anchor != anchor) {
 		last->anchor = anchor;
-		last->by = symbol_in(debug_file_of(sym->module)->dwarf, anchor->name) - anchor->start;
+		last->by = symbol_in(debug_file_of(sym->module)->dwarf, anchor->name) -
+			   anchor->start;
 	}
 	return address + last->by;
 }

@@ -63,7 +63,8 @@ int describe_arguments(const struct link *link, struct argument arguments[MAX_AR
 	struct btf_function function;
 	int count = 0;
 
-	if (link->unseen || ksym_copy(link->function) || !find_btf_original(link->function, &function))
+	if (link->unseen || ksym_copy(link->function) ||
+	    !find_btf_original(link->function, &function))
 		return 0;
 
 	/* One that takes no register of its own, or two, leaves the places of the rest in doubt. */

@@ -53,7 +53,8 @@ static void end_chain(struct chain *chain, struct link *link, const struct frame
 		for (int j = 0; j < stretch->path.taken.count; j++) {
 			struct branch branch = stretch->path.taken.at[j];
 
-			if (!frame->unseen && instruction_at(whole_address(branch.from))->op == OP_RETURN)
+			if (!frame->unseen &&
+			    instruction_at(whole_address(branch.from))->op == OP_RETURN)
 				branch.to = 0;
 			add_to_path(chain, branch);
 		}
@@ -119,10 +120,12 @@ static int leave_open(const struct frame *frame, const struct reasons *reasons, 
 		      struct link *link, struct chain *chain)
 {
 	end_chain(chain, link, frame);
-	if (chain->nr_links == MAX_LINKS || !follow_same_error(frame, reasons, error, link, chain)) {
+	if (chain->nr_links == MAX_LINKS ||
+	    !follow_same_error(frame, reasons, error, link, chain)) {
 		chain->no_others = true;
 		for (int i = 0; i < reasons->count; i++) {
-			if (reasons->at[i].kind == BY_CONDITION && chain->nr_candidates < MAX_CANDIDATES)
+			if (reasons->at[i].kind == BY_CONDITION &&
+			    chain->nr_candidates < MAX_CANDIDATES)
 				chain->candidates[chain->nr_candidates++] = reasons->at[i].address;
 			else
 				chain->no_others = false;

@@ -44,7 +44,8 @@ static void add_reason(struct inquiry *inquiry, struct reason reason)
 	for (struct reason *old = reasons->at; old < reasons->at + reasons->count; old++) {
 		if (old->kind != reason.kind || old->stretch != reason.stretch ||
 		    (old->address != reason.address && reason.kind != BY_CALLEE) ||
-		    old->goal.argument != reason.goal.argument || old->goal.error != reason.goal.error)
+		    old->goal.argument != reason.goal.argument ||
+		    old->goal.error != reason.goal.error)
 			continue;
 
 		/* A tail call leaves no return address that would tell which it was. */
@@ -73,8 +74,8 @@ static bool is_verdict_of_callee(const struct inquiry *inquiry, struct value val
 static struct reason by_callee(const struct inquiry *inquiry, struct value value, __u64 tested)
 {
 	return (struct reason){
-		BY_CALLEE, value.where, value.stretch, { .result = result_of_callee(inquiry, value) },
-		tested,
+		BY_CALLEE, value.where, value.stretch,
+		{ .result = result_of_callee(inquiry, value) }, tested,
 	};
 }
 
@@ -83,7 +84,8 @@ static bool found_success(const struct machine *machine, int condition, bool hol
 {
 	struct value tested = machine_tested(machine);
 
-	if ((tested.origin != FROM_CALLEE && tested.origin != FROM_UNSEEN) || error_in_value(tested))
+	if ((tested.origin != FROM_CALLEE && tested.origin != FROM_UNSEEN) ||
+	    error_in_value(tested))
 		return false;
 	if (machine->flags.size == sizeof(int) && !machine->flags.right.number)
 		return condition_holds(condition, FLAG_ZERO) == holds &&
@@ -116,7 +118,8 @@ static enum answer matters(const struct inquiry *inquiry, struct edge edge, stru
 
 	if (insn->op == OP_JUMP)
 		return YES;
-	if (tested.origin == FROM_CONSTANT && machine_condition(machine, insn->condition) == edge.holds)
+	if (tested.origin == FROM_CONSTANT &&
+	    machine_condition(machine, insn->condition) == edge.holds)
 		return NO;
 
 	/* A retry is no way out of an error, and neither is another error. */
@@ -187,7 +190,8 @@ static struct reason unconditional(const struct inquiry *inquiry, struct value m
 	if (is_verdict_of_callee(inquiry, made))
 		return by_callee(inquiry, made, 0);
 	if (inquiry->error && made.origin == FROM_CONSTANT && made.where)
-		return (struct reason){ .kind = BY_CONDITION, .address = whole_address(made.where) };
+		return (struct reason){ .kind = BY_CONDITION,
+					.address = whole_address(made.where) };
 	return (struct reason){ .kind = BY_DATA };
 }
 
@@ -202,7 +206,8 @@ static void look_back(struct inquiry *inquiry, struct node *end)
 		const struct node *node = queue[--count];
 
 		for (struct edge *edge = node->edges; edge < node->edges + node->nr_edges; edge++) {
-			if (!edge->from || (from_call && !machine_has(&edge->from->state.machine, made))) {
+			if (!edge->from ||
+			    (from_call && !machine_has(&edge->from->state.machine, made))) {
 				add_reason(inquiry, unconditional(inquiry, made));
 				continue;
 			}
@@ -233,8 +238,10 @@ static void explain_ending(struct inquiry *inquiry, struct node *end)
 	if (end->kind == NODE_LOST) {
 		reason.kind = BY_UNKNOWN;
 	} else if (value.origin == FROM_CONDITION) {
-		reason = (struct reason){ .kind = BY_CONDITION, .address = whole_address(value.where) };
-	} else if (error && value.origin == FROM_CALLEE && error_in(result_of_callee(inquiry, value))) {
+		reason = (struct reason){ .kind = BY_CONDITION,
+					  .address = whole_address(value.where) };
+	} else if (error && value.origin == FROM_CALLEE &&
+		   error_in(result_of_callee(inquiry, value))) {
 		reason = by_callee(inquiry, value, 0);
 	} else if (error && value.origin == FROM_ARGUMENT) {
 		reason = (struct reason){ .kind = BY_ARGUMENT, .goal.argument = value.base };
@@ -277,7 +284,8 @@ static struct fork *find_forks(struct inquiry *inquiry, int *nr_forks)
 				queue[count++] = edge.from;
 			edge.from->mark = inquiry;
 
-			for (at = 0; at < *nr_forks && forks[at].address != edge.from->state.address;)
+			for (at = 0;
+			     at < *nr_forks && forks[at].address != edge.from->state.address;)
 				at++;
 			if (at == *nr_forks) {
 				forks = grow(forks, (*nr_forks)++, sizeof(*forks));
@@ -330,7 +338,8 @@ struct reasons find_reasons(const struct frame *frame, struct goal goal)
 	run_search(&inquiry, (struct search){ .frame = frame, .goal = goal });
 	if (!inquiry.nr_endings) {
 		free_search(&inquiry.search);
-		run_search(&inquiry, (struct search){ .frame = frame, .goal = goal, .lenient = true });
+		run_search(&inquiry,
+			   (struct search){ .frame = frame, .goal = goal, .lenient = true });
 	}
 
 	for (int i = 0; i < inquiry.nr_endings; i++)
@@ -338,7 +347,8 @@ struct reasons find_reasons(const struct frame *frame, struct goal goal)
 	for (struct reason *reason = inquiry.reasons.at;
 	     reason < inquiry.reasons.at + inquiry.reasons.count; reason++)
 		reason->address |= reason->address ? HIGH_HALF : 0;
-	if (inquiry.reasons.count > 1 || (inquiry.reasons.count && inquiry.reasons.at->kind == BY_UNKNOWN))
+	if (inquiry.reasons.count > 1 ||
+	    (inquiry.reasons.count && inquiry.reasons.at->kind == BY_UNKNOWN))
 		add_watches(&inquiry);
 
 	inquiry.reasons.watched = inquiry.search.watched;

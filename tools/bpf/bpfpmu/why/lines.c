@@ -15,7 +15,8 @@ static bool same_line(__u64 left, __u64 right)
 	a = locate(left);
 	b = locate(right);
 	for (int i = 0; i < a.depth && a.depth == b.depth; i++) {
-		if (a.frames[i].line != b.frames[i].line || strcmp(a.frames[i].file, b.frames[i].file))
+		if (a.frames[i].line != b.frames[i].line ||
+		    strcmp(a.frames[i].file, b.frames[i].file))
 			return false;
 	}
 	return a.depth && a.depth == b.depth;
@@ -27,7 +28,8 @@ static void settle_by_line(struct chain *chain)
 	int kept = 0, known;
 
 	for (int i = 0; i < chain->nr_candidates; i++) {
-		for (known = 0; known < kept && !same_line(chain->candidates[known], chain->candidates[i]);)
+		for (known = 0;
+		     known < kept && !same_line(chain->candidates[known], chain->candidates[i]);)
 			known++;
 		if (known == kept)
 			chain->candidates[kept++] = chain->candidates[i];
@@ -85,7 +87,8 @@ int merge_by_line(struct cause **causes, int count)
 		settle_by_line(chain);
 		require_line(chain);
 		for (known = 0; known < kept; known++) {
-			if (chain->decided && causes[known]->failure.root == causes[i]->failure.root &&
+			if (chain->decided &&
+			    causes[known]->failure.root == causes[i]->failure.root &&
 			    same_calls(&causes[known]->chain, chain) &&
 			    same_line(causes[known]->chain.decided, chain->decided))
 				break;

@@ -58,10 +58,11 @@ static struct bpf_link *attach_sessions(const struct roots *roots, struct bpf_pr
 static void choose_programs(const struct roots *roots, bool trampoline)
 {
 	struct bpf_program *pair[] = { skel->progs.trampoline_entry, skel->progs.trampoline_exit };
+	const struct site *site = roots->targets.sites;
 
 	for (size_t i = 0; trampoline && i < ARRAY_SIZE(pair); i++) {
 		bpf_program__set_autoload(pair[i], true);
-		check_load(bpf_program__set_attach_target(pair[i], 0, roots->targets.sites->btf.name));
+		check_load(bpf_program__set_attach_target(pair[i], 0, site->btf.name));
 	}
 	bpf_program__set_autoload(skel->progs.on_root, !trampoline);
 	bpf_program__set_autoload(skel->progs.on_callee, !roots->shallow);
@@ -93,13 +94,15 @@ struct why_programs attach_programs(const struct roots *roots, const struct coun
 						       &recorder->fds[cpu], BPF_ANY));
 	}
 	if (!trampoline)
-		skel->links.on_root = attach_sessions(roots, skel->progs.on_root, ROLE_ROOT, ROLE_PART);
+		skel->links.on_root = attach_sessions(roots, skel->progs.on_root, ROLE_ROOT,
+						      ROLE_PART);
 	if (!roots->shallow)
 		skel->links.on_callee =
 			attach_sessions(roots, skel->progs.on_callee, ROLE_CALLEE, ROLE_CALLEE);
 	if (!roots->shallow && recorder)
 		skel->links.on_interrupt = attach_sessions(roots, skel->progs.on_interrupt,
-							   ROLE_INTERRUPT_BEGINS, ROLE_INTERRUPT_ENDS);
+							   ROLE_INTERRUPT_BEGINS,
+							   ROLE_INTERRUPT_ENDS);
 
 	set_code_reader(read_code);
 	run->follow = &skel->data_follow->follow;

@@ -191,7 +191,8 @@ struct value machine_read(const struct machine *machine, const struct operand *o
 	case REGISTER:
 		return narrowed(value, operand->size);
 	case HIGH_BYTE:
-		return is_exact(value, 2) ? with_number(value, value.number >> 8, 1) : blurred(value);
+		return is_exact(value, 2) ? with_number(value, value.number >> 8, 1) :
+					    blurred(value);
 	case MEMORY:
 		return is_pointer(value) ? machine_load(machine, value.base,
 							value.number + operand->number,
@@ -487,7 +488,8 @@ static struct value outcome_of(const struct machine *machine, int condition, __u
 		return made_at(machine->flags.size ? machine->flags.where : address);
 
 	/* What an argument has settled is a condition all the same. */
-	if (tested.shape != EXACT || (tested.origin != FROM_CALLEE && tested.origin != FROM_CONSTANT))
+	if (tested.shape != EXACT ||
+	    (tested.origin != FROM_CALLEE && tested.origin != FROM_CONSTANT))
 		tested = made_at(machine->flags.where);
 	return with_number(tested, outcome, 8);
 }

@@ -117,7 +117,8 @@ static void json_link(const struct link *link, enum detail detail)
 static __u64 passed_on_at(const struct chain *chain)
 {
 	for (int i = chain->nr_links - 1; i >= 0; i--) {
-		if (chain->links[i].call && (i + 1 == chain->nr_links || chain->links[i + 1].certain))
+		if (chain->links[i].call &&
+		    (i + 1 == chain->nr_links || chain->links[i + 1].certain))
 			return chain->links[i].call;
 	}
 	return 0;
@@ -251,7 +252,8 @@ static bool was_settled_later(const struct cause *cause, struct cause **first, s
 	for (; first < end && cause->chain.doubt == DOUBT_SEVERAL; first++) {
 		const struct chain *other = &(*first)->chain;
 
-		if (other->decided && other->evidence & FROM_WATCHES && same_calls(other, &cause->chain))
+		if (other->decided && other->evidence & FROM_WATCHES &&
+		    same_calls(other, &cause->chain))
 			return true;
 	}
 	return false;
@@ -273,7 +275,8 @@ static void print_root(const struct why_report *report, const struct summary *su
 		else if (options.format == FORMAT_CSV)
 			print_csv(report, summary->function, *cause);
 		else
-			print_cause_as_text(report, *cause, was_settled_later(*cause, first, cause));
+			print_cause_as_text(report, *cause,
+					    was_settled_later(*cause, first, cause));
 	}
 	if (summary->gaps)
 		print_gaps(report, summary, first == end);
@@ -311,7 +314,9 @@ void print_causes(const struct why_report *report, struct causes *causes)
 	}
 
 	if (printed < report->roots->count && (table || !printed)) {
-		struct summary others = { printed ? "the others" : options.words[0], report->gaps, 0 };
+		struct summary others = {
+			.function = printed ? "the others" : options.words[0], .gaps = report->gaps,
+		};
 
 		out(table && spaced ? "\n" : "");
 		print_root(report, &others, other_calls, NULL, NULL);

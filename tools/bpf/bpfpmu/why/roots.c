@@ -95,7 +95,8 @@ static struct words expand_words(void)
 }
 
 /* NULL for void.  Returns false if BTF does not say. */
-static bool find_result(const struct ksym *sym, const struct btf **btf, const struct btf_type **type)
+static bool find_result(const struct ksym *sym, const struct btf **btf,
+			const struct btf_type **type)
 {
 	struct btf_function function;
 
@@ -178,9 +179,11 @@ static void make_cookies(struct roots *roots)
 
 		any |= !wrong;
 		roots->cookies[i] = (union why_cookie){
-			.function = site->sym->start, .root = wrong ? NO_ROOT : site->row,
+			.function = site->sym->start,
+			.root = wrong ? NO_ROOT : site->row,
 			.result_type = result_type(site->sym),
-			.role = wrong ? role_of_callee(site->sym) : site->part ? ROLE_PART : ROLE_ROOT,
+			.role = wrong ? role_of_callee(site->sym) :
+				site->part ? ROLE_PART : ROLE_ROOT,
 		};
 	}
 	if (!any)

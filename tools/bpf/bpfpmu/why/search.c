@@ -64,7 +64,9 @@ static void call_callee(const struct search *search, struct state *state, __u64 
 static void call_unseen(const struct search *search, struct state *state, __u64 address,
 			const struct ksym *function)
 {
-	struct value result = { .origin = FROM_UNSEEN, .where = address, .stretch = state->stretch };
+	struct value result = { .origin = FROM_UNSEEN,
+				.where = address,
+				.stretch = state->stretch };
 	const struct frame *frame = search->frame;
 	struct value passed = {};
 
@@ -84,7 +86,8 @@ static bool make_call(const struct search *search, struct state *state, __u64 de
 		      __u64 return_address)
 {
 	const struct ksym *function = function_entered_at(destination);
-	const struct call *next = search->without_evidence ? NULL : stretch_of(search, state)->callee;
+	const struct call *next = search->without_evidence ? NULL :
+							     stretch_of(search, state)->callee;
 	bool probed = function && has_probe(function);
 
 	if (function && never_returns(function))
@@ -231,7 +234,9 @@ static struct node *node_for(struct search *search, const struct state *state, e
 		return node;
 
 	node = xalloc(1, sizeof(*node));
-	*node = (struct node){ .state = *state, .kind = kind, .next_in_bucket = *bucket, .hash = hash };
+	*node = (struct node){
+		.state = *state, .kind = kind, .next_in_bucket = *bucket, .hash = hash
+	};
 	*bucket = node;
 	search->nodes = grow(search->nodes, search->nr_nodes, sizeof(node));
 	search->pending = grow(search->pending, search->nr_nodes, sizeof(node));
@@ -302,7 +307,8 @@ static void choose(struct search *search, struct node *node, bool holds)
 		return;
 
 	state.choice = at + 1;
-	go_one_way(search, state, edge, insn->op == OP_JUMP ? whole_address(choices->at[at].to) : next);
+	go_one_way(search, state, edge,
+		   insn->op == OP_JUMP ? whole_address(choices->at[at].to) : next);
 }
 
 static void expand(struct search *search, struct node *node)
@@ -319,7 +325,8 @@ static void expand(struct search *search, struct node *node)
 	for (int holds = 1; holds >= 0; holds--) {
 		if (known == !holds)
 			continue;
-		if (!search->without_evidence && watch_rules_out(search->frame, state->address, holds))
+		if (!search->without_evidence &&
+		    watch_rules_out(search->frame, state->address, holds))
 			search->watched = true;
 		else
 			choose(search, node, holds);

@@ -65,8 +65,9 @@ static void print_source(const struct place *place, int context)
 
 static char *name_of(const struct link *link)
 {
-	return format_string(link->function->module ? "%s%s [%s]" : "%s%s", link->certain ? "" : "? ",
-			     link->function->name, link->function->module);
+	return format_string(link->function->module ? "%s%s [%s]" : "%s%s",
+			     link->certain ? "" : "? ", link->function->name,
+			     link->function->module);
 }
 
 static char *outcome_of(const struct link *link)
@@ -126,13 +127,14 @@ static void print_branches(const struct chain *chain)
 
 	for (int i = 0; i < chain->path_length; i++) {
 		__u64 from = whole_address(chain->path[i].from);
+		bool returns = !chain->path[i].to || chain->doubt == DOUBT_FILTER;
+		const char *nameless = returns ? "(return)" : "(no name)";
 		struct place place = symbol_text(from) ? locate(from) : (struct place){};
 
 		out("  ");
 		out_text(symbol_text(from) ?: "(no name)", SYMBOL_WIDTH);
 		out(" -> ");
-		out_text(symbol_text(whole_address(chain->path[i].to)) ?:
-			 chain->path[i].to && chain->doubt != DOUBT_FILTER ? "(no name)" : "(return)",
+		out_text(symbol_text(whole_address(chain->path[i].to)) ?: nameless,
 			 place.depth ? SYMBOL_WIDTH + 1 : 0);
 		if (place.depth)
 			print_place(from, &place, true);
@@ -200,8 +202,8 @@ void print_cause_as_text(const struct why_report *report, const struct cause *ca
 	    cause->count == 1 ? "" : "s");
 	out_text(failure->comm, 0);
 	if (failure->pid > 0)
-		out(failure->tid == failure->pid ? " (pid %d)" : " (pid %d, thread %d)", failure->pid,
-		    failure->tid);
+		out(failure->tid == failure->pid ? " (pid %d)" : " (pid %d, thread %d)",
+		    failure->pid, failure->tid);
 
 	if (brief) {
 		out(".  The same calls, before kprobes could tell the line.\n");

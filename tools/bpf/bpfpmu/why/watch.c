@@ -85,7 +85,8 @@ static bool has_seen(const struct frame *frame, const struct watch *watch, bool 
 /* A function can be unseen because the kernel was running no programs, as in an update of a map. */
 static bool watches_ran_in(const struct frame *frame)
 {
-	for (const struct watch *watch = watches; frame->unseen && watch < watches + nr_tried; watch++) {
+	for (const struct watch *watch = watches; frame->unseen && watch < watches + nr_tried;
+	     watch++) {
 		if (was_in_place(frame, watch) && is_in(watch->address, frame->function) &&
 		    (has_seen(frame, watch, false) || has_seen(frame, watch, true)))
 			return true;
@@ -97,7 +98,8 @@ bool watch_rules_out(const struct frame *frame, __u64 address, bool holds)
 {
 	const struct watch *watch = frame->trace->failure.nr_watches ? find_watch(address) : NULL;
 
-	return was_in_place(frame, watch) && !has_seen(frame, watch, holds) && watches_ran_in(frame);
+	return was_in_place(frame, watch) && !has_seen(frame, watch, holds) &&
+	       watches_ran_in(frame);
 }
 
 bool watches_ran_out(void)

@@ -134,7 +134,8 @@ SEC("?kprobe.session")
 int on_interrupt(struct pt_regs___why *regs)
 {
 	struct task_struct___why *task = (void *)bpf_get_current_task();
-	struct trace *trace = find_trace((__u64)BPF_CORE_READ(task, stack) + (1 << STACK_SHIFT) - 1);
+	__u64 stack = (__u64)BPF_CORE_READ(task, stack);
+	struct trace *trace = find_trace(stack + (1 << STACK_SHIFT) - 1);
 	struct call *top = trace ? call_at(trace, trace->top) : NULL, *call;
 	union why_cookie cookie = cookie_of(regs);
 

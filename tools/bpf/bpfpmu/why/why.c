@@ -62,7 +62,8 @@ static void explain_gaps(void)
 	if (recorder)
 		report_cpus_left_out(recorder);
 	if (seen.unrecorded)
-		notice("%llu calls failed where our branches were not being recorded", seen.unrecorded);
+		notice("%llu calls failed where our branches were not being recorded",
+		       seen.unrecorded);
 	if (seen.untraced)
 		notice("%llu calls failed when there was no room for their traces\n"
 		       "Narrow it with --errno, or with -p.", seen.untraced);

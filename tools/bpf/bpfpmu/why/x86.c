@@ -70,7 +70,8 @@ static struct operand constant(__s64 number, int size)
 static struct operand immediate(const struct insn *raw, int size)
 {
 	if (raw->immediate2.nbytes)
-		return constant((__u64)raw->immediate2.value << 32 | (__u32)raw->immediate1.value, 8);
+		return constant((__u64)raw->immediate2.value << 32 | (__u32)raw->immediate1.value,
+				8);
 	return constant(raw->immediate.value, size);
 }
 
@@ -154,7 +155,8 @@ static void decode_data(const struct insn *raw, int opcode, struct instruction *
 	case 0x00 ... 0x3d:
 		if (opcode & 4)
 			return set_op(insn, OP_ADD + opcode / 8, rax, immediate(raw, size));
-		return set_op(insn, OP_ADD + opcode / 8, opcode & 2 ? reg : rm, opcode & 2 ? rm : reg);
+		return set_op(insn, OP_ADD + opcode / 8, opcode & 2 ? reg : rm,
+			      opcode & 2 ? rm : reg);
 	case 0x50 ... 0x57:
 		return set_op(insn, OP_PUSH, none, in_register(raw, opcode & 7, rex_b, 8));
 	case 0x68: case 0x6a:
