@@ -28,7 +28,6 @@ STAND_INS = {
 
 # Units whose stock figure is of another tool, on our kernel.
 OTHER_TOOLS = {
-    "instructions_added_per_switch": "unpatched perf stat --bpf-counters",
     "with_32_sessions": "plain perf stat",
 }
 
@@ -42,6 +41,12 @@ TARGETS = {
 }
 # The backport has no fsession.multi.
 TARGETS_ON_6_12 = {"tool_func_of_100": 1400}
+
+# What "bpfpmu stat" may add to a context switch: for one session of a process, and
+# for more sessions, as a multiple of one's.
+PER_SWITCH = "instructions_added_per_switch"
+SWITCH_TARGET, SESSIONS_TARGET = 650, 1.25
+SESSIONS = (1, 8, 32)
 
 # The kinds of probe in the chart.  The table has the variants of these too.
 CHARTED = ("fentry", "fexit", "kprobe", "kretprobe", "kprobe_multi",
@@ -106,6 +111,30 @@ def format_targets(stock: Figures, ours: Figures,
     return lines
 
 
+def by_sessions(stock: Figures, ours: Figures, mode: str) -> dict[str, list[int]]:
+    tools = (("perf stat", stock, "plain_"), ("perf stat --bpf-counters", stock, ""),
+             ("bpfpmu stat", ours, ""))
+    return {tool: [figures[PER_SWITCH, f"{prefix}{mode}_{n}"] for n in SESSIONS]
+            for tool, figures, prefix in tools
+            if (PER_SWITCH, f"{prefix}{mode}_1") in figures}
+
+
+def format_switches(stock: Figures, ours: Figures, with_targets: bool) -> list[str]:
+    title = f"{PER_SWITCH.replace('_', ' ')}, {BOOTS['off']}"
+    lines = ["", f"{title:48}" + "".join(f" {n:>6}" for n in SESSIONS) + "  sessions",
+             "  (perf is unpatched, and all are on our kernel)"]
+    for mode in (name.removesuffix("_1") for unit, name in ours
+                 if unit == PER_SWITCH and name.endswith("_1")):
+        for tool, costs in by_sessions(stock, ours, mode).items():
+            lines.append(f"  {mode:18}{tool:28}" + "".join(f" {n:>6}" for n in costs))
+        if with_targets:
+            most = SWITCH_TARGET if mode == "this_process" else costs[0]
+            met = costs[0] <= most and max(costs) <= costs[0] * SESSIONS_TARGET
+            lines[-1] += (f"  target: {f'{most}, and ' if mode == 'this_process' else ''}"
+                          f"{SESSIONS_TARGET} times one{'' if met else '  missed'}")
+    return lines
+
+
 def format_rows(rows: list[Row]) -> list[str]:
     def shown(value: Optional[int]) -> str:
         return "-" if value is None else str(value)
@@ -113,7 +142,7 @@ def format_rows(rows: list[Row]) -> list[str]:
     # These go beside the instructions, and the tools are with the targets.
     msrs = {(row.boot, row.name): row for row in rows if row.unit == "msr_accesses"}
     rows = [row for row in rows
-            if row.unit != "msr_accesses" and not row.name.startswith("tool_")]
+            if row.unit not in ("msr_accesses", PER_SWITCH) and not row.name.startswith("tool_")]
     lines = []
     for boot, unit in dict.fromkeys((row.boot, row.unit) for row in rows):
         title = f"{unit.replace('_', ' ')}, {BOOTS[boot]}"
@@ -140,6 +169,8 @@ class Chart:
 
     SERIES = (("stock", "#999999"), ("ours", "#0072b2"),
               ("ours, with the flag or the batch", "#d55e00"))
+    LINES = {"perf stat": "#666666", "perf stat --bpf-counters": "#d55e00",
+             "bpfpmu stat": "#0072b2"}
     LEFT, LENGTH, BAR = 150, 420, 12
 
     def __init__(self, source: str) -> None:
@@ -174,6 +205,33 @@ class Chart:
                              colour, str(value))
                     self.y += self.BAR
 
+    def lines(self, title: str, series: dict[str, list[int]]) -> None:
+        """Each has a value for each of SESSIONS."""
+        left, width, height = 60, 330, 130
+        top = max(max(values) for values in series.values())
+        self.y += 30
+        self.text(10, title, ' font-weight="bold"')
+        self.y += height + 14
+        self.shapes.append(f'<path d="M{left} {self.y - height}v{height}h{width}" '
+                           f'fill="none" stroke="black"/>')
+        self.text(left - 6, "0", ' text-anchor="end"')
+        self.text(left - 6, str(top), f' text-anchor="end" dy="{8 - height}"')
+        xs = [left + width * n / SESSIONS[-1] for n in SESSIONS]
+        for x, n in zip(xs, SESSIONS):
+            self.text(x, str(n), ' text-anchor="middle" dy="14"')
+
+        free = -height
+        for name, values in sorted(series.items(), key=lambda item: -item[1][-1]):
+            colour = self.LINES[name]
+            points = " ".join(f"{x:g},{self.y - height * value / top:g}"
+                              for x, value in zip(xs, values))
+            self.shapes.append(f'<polyline points="{points}" fill="none" '
+                               f'stroke="{colour}" stroke-width="2"/>')
+            free = max(free, -round(height * values[-1] / top)) + 12
+            self.text(left + width + 8, f"{name}: {values[-1]}",
+                      f' dy="{free - 8}" fill="{colour}"')
+        self.y += 16
+
     def svg(self) -> str:
         return "\n".join([
             f'<svg xmlns="http://www.w3.org/2000/svg" width="620" '
@@ -195,6 +253,8 @@ def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
         "one count": bars("instructions", "read"),
         "one count with times": bars("instructions", "read_value"),
         "four with times": bars("instructions", "read_value_of_4", "batch_of_4")})
+    chart.lines("Instructions added to a context switch, by the sessions that count its process",
+                by_sessions(stock, ours, "this_process"))
     return chart.svg()
 
 
@@ -217,7 +277,8 @@ def main(directory: Path, accel: str, pmu: str) -> None:
 
     (directory / "table.txt").write_text("\n".join([
         source, "* stock lacks it, and the figure is of its nearest",
-        *format_targets(stock, ours, targets), *format_rows(rows), ""]))
+        *format_targets(stock, ours, targets), *format_rows(rows),
+        *format_switches(stock, ours, bool(targets)), ""]))
     (directory / "chart.svg").write_text(draw_chart(stock, ours, source))
     (directory / "bench.json").write_text(json.dumps({
         "linux": facts["version"],
@@ -226,6 +287,9 @@ def main(directory: Path, accel: str, pmu: str) -> None:
         "mitigations": {b: runs["release", b][0]["mitigations"] for b in BOOTS},
         "targets": targets,
         "figures": [asdict(row) for row in rows],
+        "plain_perf_stat": {name.removeprefix("plain_"): value
+                            for (unit, name), value in stock.items()
+                            if unit == PER_SWITCH and name.startswith("plain_")},
     }, indent=1) + "\n")
 
 

@@ -2,10 +2,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # In a guest: what sharing a counter costs and gives, in the format of pmu_bench.
 # Usage: sharing.sh [PERF], to measure that perf instead of bpfpmu.
+#        sharing.sh --costs 'COUNT...' MODE..., for only those costs of bpfpmu.
 . "$(dirname "$0")/../guest/sessions.sh"
 
 readonly LOOP=1000000000 EVENTS=cycles:u,instructions:u
-perf=${1:-}
+perf=${1:-} counts=(1 8 32)
+modes=(all_cpus this_process another_process own_processes cgroup own_cgroups per_process)
+if [ "$perf" = --costs ]; then
+	perf=
+	read -ra counts <<<"$2"
+	modes=("${@:3}")
+fi
 shared=(bpfpmu stat) usual=(bpfpmu stat)
 [ -z "$perf" ] || shared=("$perf" stat --bpf-counters) usual=("$perf" stat)
 mkdir /run/bench
@@ -19,14 +26,31 @@ per_switch() {
 	read -r -u "${gauge[0]}" figure
 }
 
-# cost MODE OPTION...
-cost() {
-	local count
+# Set $options for session number $2.  In the modes "own", only the first watches the gauge.
+# shellcheck disable=SC2154 # coproc sets it
+choose_options() {
+	case $1,$2 in
+	all_cpus,*) options=(-a) ;;
+	this_process,* | own_processes,0) options=(-p "$gauge_PID") ;;
+	another_process,*) options=(-p 1) ;;
+	own_processes,*) options=(-p "${sessions[-1]}") ;;
+	cgroup,* | own_cgroups,0) options=(-a -G gauge) ;;
+	own_cgroups,*) mkdir -p "/sys/fs/cgroup/$2" && options=(-a -G "$2") ;;
+	per_process,*) options=(-a --per-process) ;;
+	esac
+}
 
-	for count in 1 8 32; do
-		start_sessions $((count - ${#sessions[@]})) cost "${shared[@]}" -e cycles:u "${@:2}"
+# cost PREFIX MODE COMMAND...
+cost() {
+	local count options
+
+	for count in "${counts[@]}"; do
+		while ((${#sessions[@]} < count)); do
+			choose_options "$2" ${#sessions[@]}
+			start_sessions 1 cost "${@:3}" -e cycles:u "${options[@]}"
+		done
 		per_switch
-		echo "instructions_added_per_switch $1_$count $((figure - idle))"
+		echo "instructions_added_per_switch $1$2_$count $((figure - idle))"
 	done
 	end_sessions
 	! grep privately cost.*.err >&2 || exit 1
@@ -34,16 +58,17 @@ cost() {
 
 per_switch
 idle=$figure
-cost all_cpus -a
-# shellcheck disable=SC2154 # coproc sets it
-cost this_process -p "$gauge_PID"
-cost another_process -p 1
-# perf's programs for cgroups share nothing, so it has no figure to go beside these.
-if [ -z "$perf" ]; then
-	cost cgroup -G gauge
-	cost per_process -a --per-process
-fi
+for mode in "${modes[@]}"; do
+	# perf's programs for cgroups share nothing, and it has no rows by process.
+	if [ -z "$perf" ] || [[ $mode != *cgroup* && $mode != per_process ]]; then
+		cost '' "$mode" "${shared[@]}"
+	fi
+	if [ -n "$perf" ] && [[ $mode =~ ^(all_cpus|this_process|cgroup)$ ]]; then
+		cost plain_ "$mode" "${usual[@]}"
+	fi
+done
 kill "$gauge_PID"
+[ "${1:-}" != --costs ] || exit 0
 
 # On a hybrid CPU, perf scales each PMU's count up for the time on the others.  So the loop stays
 # on a big core, and the rows of the other kind are left out.

@@ -22,7 +22,7 @@ build() {
 	user_make "$selftests/bpf_pmu" OUTPUT="$out/selftests"
 	user_make "$TOP/tests/guest/workloads" OUTPUT="$out/guest" SELFTESTS="$selftests"
 	ln -sfr "$out"/samples/pmu_* "$out"/selftests/{*_test,pmu_bench} "$out/bpfpmu/bpfpmu" \
-		"$out"/guest/{differential,sharing,sleepers,stress} "$BIN"
+		"$out"/guest/{churn,differential,sharing,sleepers,stress} "$BIN"
 
 	[ "$GUEST_ARCH" = x86_64 ] || return 0
 	user_make "$TOP/qemu/tests" OUTPUT="$out/emulator" SELFTESTS="$selftests"

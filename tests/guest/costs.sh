@@ -89,6 +89,17 @@ for boot in off default thunks; do
 done
 at_most switch wasted_entries snapshot_raw_tracepoint=4
 
+# A context switch costs the same for any number of sessions of bpfpmu stat, whatever they watch.
+counts='1 4' modes=(this_process own_cgroups)
+! full || counts='1 8 32' modes+=(own_processes cgroup per_process)
+APPEND=mitigations=off guest "$TOP/scripts/bench/sharing.sh --costs '$counts' ${modes[*]}" \
+	>"$WORK/sessions"
+for mode in "${modes[@]}"; do
+	for count in $counts; do
+		within sessions instructions_added_per_switch "${mode}_$count" 450 650
+	done
+done
+
 # This time is the host's, so it needs one that is otherwise idle.
 full || exit 0
 guest "$TOP/scripts/bench/tool.sh" >"$WORK/func"

@@ -15,9 +15,10 @@ test_32_sessions() {
 		start_target 200000000
 		start_sessions 32 crowd bpfpmu stat --json $events -p $target
 		sharing counters 2 >counters
+		bpftool prog | grep -c ledger_switch >>counters
 		run_target; end_sessions'
 
-	same "$(<counters)" "2 2"
+	same "$(<counters)" $'2 2\n2'
 	read -r -d '' cycles instructions < <(grep :u lone | cut -d, -f 1) || true
 	((instructions > 200000000))
 	cat crowd.? crowd.?? >crowd
@@ -42,9 +43,12 @@ slow_test_sessions_that_are_killed() {
 		settle "1 1" >counters
 		run_target; end_sessions
 		settle "0 0" >>counters
+		for i in {1..100}; do bpftool map | grep -q ledger || break; sleep 0.1; done
+		{ bpftool prog; bpftool map; } >left
 		count after -e branches -- true'
 
 	same "$(<counters)" $'1 1\n0 0'
+	lacks "$(<left)" 'ledger|accounts|on_switch'
 	cat eight.[1-7] >seven
 	holds seven 'length == 7 and all(n("instructions:u") | near(20000000; 2000))'
 	has "$(<after.err)" '1 shared event'
@@ -114,8 +118,7 @@ slow_test_when_it_cannot_share() {
 
 	cat followers cpus unmounted elsewhere >all
 	holds all 'map(n($umask)) == [5, 5, 5, 5]'
-	has "$(<followers.err)" 'all the followers that it can take; counting privately'
-	has "$(<followers.err)" '1 shared and 1 private'
+	has "$(<followers.err)" '2 shared events'
 	has "$(<unmounted.err)" 'no bpffs is mounted; counting privately'
 	same "$(cat cpus.err elsewhere.err | grep -c '1 shared event')" 2
 	has "$(<gap.err)" 'differ on the number of CPUs'

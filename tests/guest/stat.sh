@@ -60,16 +60,6 @@ slow_test_intervals_keep_brief_tasks() {
 		(map(select(n("instructions:u") > 1e6)) | length) > 1'
 }
 
-# While bpfpmu is stopped, nothing empties the kernel's table.
-slow_test_more_tasks_than_the_table_holds() {
-	in_guest 'count many --per-thread -e $UMASK -- \
-		sh -c "kill -STOP \$PPID; sharing brief_threads 17000; kill -CONT \$PPID"'
-
-	holds many '(map(n($umask)) | add) == 17000 and length <= 16390 and
-		(map(select(.pid == null)) | length == 1 and .[0].comm == "(other tasks)" and
-		(.[0] | n($umask)) > 600)'
-}
-
 test_the_ways_of_printing() {
 	expect 0 in_guest 'events="-e cycles:u,instructions:u"
 		bpfpmu stat $events -- sh -c "exit 42" || echo "status $?"
@@ -123,6 +113,16 @@ marked() {
 	has "$(<"$1.prom")" "^bpfpmu_incomplete\{.*,reason=\"$2\"\} 1$"
 }
 
+# Stand in for a task that finds no memory for its account.  The count is the first field.
+miss_a_task() {
+	local id value
+
+	id=$(bpftool map show name ledger_state | sed -n 's/^\([0-9]*\): .*/\1/p' | tail -n 1)
+	read -ra value < <(bpftool -j map lookup id "$id" key 0 0 0 0 |
+		sed 's/.*"value":\[\("0x[^]]*\).*/\1/; s/[",]/ /g')
+	bpftool map update id "$id" key 0 0 0 0 value 1 "${value[@]:1}"
+}
+
 inside_gaps() {
 	local pmu cpu=0 both='taskset 1 sharing loop 20000000; taskset 2 sharing loop 20000000'
 
@@ -130,8 +130,8 @@ inside_gaps() {
 	echo r1:naps do_nanosleep >/sys/kernel/tracing/kprobe_events
 	in_each_format kprobe -e kprobes:naps,cs -- sh -c 'sleep 1 & sleep 1 & sleep 1 & wait'
 	count one_nap -e kprobes:naps -- sleep 0.01
-	in_each_format fork -e "$UMASK" -- bash -c "$(declare -f miss_a_fork); miss_a_fork"
-	count no_rows --per-process -e "$UMASK" -p 2 -- bash -c "$(declare -f miss_a_fork); miss_a_fork"
+	in_each_format fork -e "$UMASK" -- bash -c "$(declare -f miss_a_task); miss_a_task"
+	count no_rows --per-process -e "$UMASK" -p 2 -- bash -c "$(declare -f miss_a_task); miss_a_task"
 
 	# Both PMUs are really the emulator's one.
 	for pmu in /run/sys/bus/event_source/devices/cpu_{core,atom}; do
@@ -147,7 +147,7 @@ inside_gaps() {
 }
 
 test_what_a_count_lacks_is_marked() {
-	in_guest "$(script_of inside_gaps in_each_format miss_a_fork)"
+	in_guest "$(script_of inside_gaps in_each_format miss_a_task)"
 
 	marked kprobe probe_skipped
 	marked fork task_not_followed
@@ -187,7 +187,7 @@ slow_test_cpus_that_come_and_go() {
 		echo 0 >$online
 		start_sessions 1 old bpfpmu stat --json -a --per-cpu -e $UMASK
 		count gap -e $UMASK -- taskset 4 sharing brief 5
-		echo 1 >$online
+		echo 1 >$online; sleep 2
 		count new -e $UMASK -- taskset 2 sharing brief 7
 		end_sessions
 		count gone -a -e $UMASK -- sh -c "echo 0 >$online; echo 1 >$online"
@@ -196,11 +196,9 @@ slow_test_cpus_that_come_and_go() {
 
 	holds gap 'map(n($umask)) == [5]'
 	holds new 'map(n($umask)) == [7]'
-	holds old.0 'map([.cpu, n($umask)]) == [[0, 0], [1, null], [2, 5]]'
-	has "$(<old.0.err)" 'not counted on CPUs 1: they came online'
+	holds old.0 'map([.cpu, n($umask)]) == [[0, 0], [1, 7], [2, 5]]'
 	lacks "$(cat gap.err new.err)" 'not counted'
 	holds gone '.[0].events[] | .incomplete == ["cpu_left_out"] and .percent_counted < 100'
-	has "$(<gone.err)" 'not counted on CPUs 1: they went offline'
 	has "$(<func.err)" 'not counted on CPUs 1: they went offline'
 }
 

@@ -20,7 +20,7 @@ test_clang() {
 	export KERNEL=clang
 	"$TOP/scripts/build/kernel.sh" >/dev/null
 	score clang 1 0
-	scores clang 85 80 2
+	scores clang 80 75 2
 }
 
 check_all

@@ -18,7 +18,7 @@ shares_with() {
 				start_sessions 1 $first "${command[@]}" -x, -e $events -p $target
 			done
 			sharing counters 2 >$first.counters
-			bpftool link | grep -c "tp .sched_switch" >$first.leaders
+			bpftool prog | grep -c "name on_switch" >$first.leaders
 			run_target; end_sessions
 			for i in {1..100}; do bpftool prog | grep -q on_switch || break; sleep 0.1; done
 		done'

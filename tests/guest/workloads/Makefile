@@ -4,7 +4,7 @@
 
 HELPERS := $(SELFTESTS)/bpf_pmu
 
-all: $(addprefix $(OUTPUT)/,differential sharing sleepers stress)
+all: $(addprefix $(OUTPUT)/,churn differential sharing sleepers stress)
 
 include $(SELFTESTS)/../../bpf/Makefile.skel
 
@@ -12,8 +12,8 @@ vpath %.c $(HELPERS)
 CFLAGS += -isystem $(SELFTESTS) -I$(HELPERS)
 BPF_CFLAGS += -I$(HELPERS)
 
-# Static, so that little but its loops is counted.
-$(OUTPUT)/sharing: $(OUTPUT)/sharing.o
+# Static, so that little but their own work is counted.
+$(OUTPUT)/churn $(OUTPUT)/sharing: %: %.o
 	$(CC) -static $^ -pthread -o $@
 
 $(OUTPUT)/sleepers: $(OUTPUT)/sleepers.o

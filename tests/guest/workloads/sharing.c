@@ -91,6 +91,33 @@ static void brief_threads(long threads)
 	}
 }
 
+static pthread_barrier_t all_there;
+
+static void *call_twice(void *unused)
+{
+	call_umask(NULL);
+	pthread_barrier_wait(&all_there);
+	return call_umask(unused);
+}
+
+/* Threads that are all alive at once, and each call umask() before that and after. */
+static void crowd(long threads)
+{
+	pthread_t *all = calloc(threads, sizeof(*all));
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+	pthread_attr_setguardsize(&small, 0);
+	pthread_barrier_init(&all_there, NULL, threads);
+	for (long i = 0; i < threads; i++) {
+		if (pthread_create(&all[i], &small, call_twice, NULL))
+			errx(1, "cannot make thread %ld", i);
+	}
+	while (threads--)
+		pthread_join(all[threads], NULL);
+}
+
 static __u64 read_msr(int fd, int msr)
 {
 	__u64 value;
@@ -174,7 +201,7 @@ static void switches(long cpu)
 static const struct workload workloads[] = {
 	{ "loop", loop }, { "loop_when_told", loop_when_told }, { "family", family },
 	{ "brief", brief }, { "brief_threads", brief_threads }, { "counters", counters },
-	{ "switches", switches }, { }
+	{ "switches", switches }, { "crowd", crowd }, { }
 };
 
 int main(int argc, char **argv)

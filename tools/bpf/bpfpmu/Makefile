@@ -44,6 +44,14 @@ $(OUTPUT)/shared/%.o: $(SKEL_TOOLS)/lib/%.c $(LIBBPF)
 	@mkdir -p $(@D)
 	$(CC) $(SKEL_CFLAGS) $(CFLAGS) -MD -MP -MT $@ -c $< -o $@
 
+# perf's leader for --bpf-counters, with which our sessions share.
+PERF_SKELS := $(SKEL_TOOLS)/perf/util/bpf_skel
+
+$(OUTPUT)/bperf_leader.bpf.o: $(PERF_SKELS)/bperf_leader.bpf.c $(LIBBPF)
+	$(CLANG) $(BPF_CFLAGS) -w -I$(PERF_SKELS)/vmlinux -c $< -o $@
+
+$(OUTPUT)/lib/sharing.o: $(OUTPUT)/bperf_leader.skel.h
+
 # The tree's x86 decoder, as objtool and perf build it.
 $(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcode-map.txt
 	@mkdir -p $(@D)
@@ -81,7 +89,7 @@ install: all doc
 # By name, as O= can be a directory that has other files too.
 clean: skel_clean
 	$(RM) $(OBJECTS) $(OBJECTS:.o=.d) $(DECODER) $(PAGES)
-	$(RM) $(OUTPUT)/inat-tables.c $(OUTPUT)/vendor-tables.h
+	$(RM) $(OUTPUT)/inat-tables.c $(OUTPUT)/vendor-tables.h $(OUTPUT)/bperf_leader.*
 	[ -d $(OUTPUT)/bpfpmu ] || $(RM) $(OUTPUT)/bpfpmu
 
 .PHONY: all doc install clean

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pinned map through which sessions find each other.  See attr_map.h. */
 #include <errno.h>
+#include <fcntl.h>
 #include <mntent.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@
 #include "key.h"
 
 #define ATTR_MAP_SIZE	16
+#define LOCK_FILE	"/run/perf_attr_map.lock"
 #define LOCK_WAIT_MS	20000
 #define LOCK_RETRY_MS	20
 
@@ -180,16 +182,33 @@ int bperf_attr_map_open(struct bperf_attr_map *map)
 	return fd >= 0 ? fd : open_in_any_mount(map, true);
 }
 
-bool bperf_attr_map_lock(struct bperf_attr_map *map, int fd)
+/*
+ * Not on the map: that is an anonymous file, and any user can hold the one lock that all of those
+ * have.  The lock only keeps two sessions from making a leader each, so it is no harm if a
+ * session cannot open it, or has another /run.
+ */
+bool bperf_attr_map_lock(struct bperf_attr_map *map)
 {
-	for (int ms = 0; flock(fd, LOCK_EX | LOCK_NB); ms += LOCK_RETRY_MS) {
+	int fd = open(LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	for (int ms = 0; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB); ms += LOCK_RETRY_MS) {
 		/* One wait is enough for all of a session's events. */
 		if (errno != EWOULDBLOCK || ms >= LOCK_WAIT_MS || map->gave_up) {
-			fail(map, "the attr map", "stays locked; see /proc/locks", 0);
+			fail(map, LOCK_FILE, "stays locked; see /proc/locks", 0);
 			map->gave_up = true;
+			close(fd);
 			return false;
 		}
 		usleep(LOCK_RETRY_MS * 1000);
 	}
+	map->lock_fd = fd;
+	map->locked = fd >= 0;
 	return true;
+}
+
+void bperf_attr_map_unlock(struct bperf_attr_map *map)
+{
+	if (map->locked)
+		close(map->lock_fd);
+	map->locked = false;
 }

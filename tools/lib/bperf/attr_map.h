@@ -15,7 +15,8 @@ struct bperf_attr_map {
 
 	/* After a failure, its cause: no capital, no full stop. */
 	char why[PATH_MAX + 128];
-	bool gave_up;
+	bool gave_up, locked;
+	int lock_fd;
 };
 
 /*
@@ -27,10 +28,10 @@ struct bperf_attr_map {
  */
 int bperf_attr_map_open(struct bperf_attr_map *map);
 
-/*
- * Lock the map @fd, until flock(LOCK_UN).  The lock is system-wide, so be brief.
- * Returns false if it stays taken.
- */
-bool bperf_attr_map_lock(struct bperf_attr_map *map, int fd);
+/* All attr maps have one lock, so be brief.  Returns false if it stays taken. */
+bool bperf_attr_map_lock(struct bperf_attr_map *map);
+
+/* It need not be locked. */
+void bperf_attr_map_unlock(struct bperf_attr_map *map);
 
 #endif /* __BPERF_ATTR_MAP_H */

@@ -24,7 +24,7 @@ static void report_missed_tasks(const struct run *run)
 {
 	__u64 unseen;
 
-	if (run->follow->all_tasks)
+	if (!run->follow || run->follow->all_tasks)
 		return;
 
 	if (run->follow->tasks_missed)
@@ -46,7 +46,8 @@ int run_session(struct session *session, const struct run *run)
 	or_die(session_follow(session, run->follow, run->followed));
 	if (run->start)
 		run->start();
-	run->follow->started = true;
+	if (run->follow)
+		run->follow->started = true;
 	notice("attached to %s%s", run->what,
 	       options.scope.command || options.scope.timeout_ms ? "" : "; Ctrl-C ends");
 	or_die(session_start(session));

@@ -6,6 +6,7 @@
 #include "lib/session.h"
 
 struct run {
+	/* These three are NULL if the command follows tasks in another way. */
 	struct follow *follow;
 	struct bpf_map *followed;
 	struct bpf_object *object;	/* with the programs of bpf/follow.bpf.h */

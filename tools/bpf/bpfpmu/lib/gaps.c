@@ -14,6 +14,7 @@ static const struct {
 	{ "task_not_followed", "a task was not followed" },
 	{ "probe_skipped", "a probe was skipped" },
 	{ "no_path", "some have no path" },
+	{ "cgroup_move", "a task moved between cgroups" },
 };
 
 const char *gap_key(enum gap gap)

@@ -12,6 +12,7 @@ enum gap {
 	GAP_TASK	= 1 << 2,	/* a fork or an exec was not followed */
 	GAP_PROBE	= 1 << 3,	/* the kernel skipped a probe */
 	GAP_NO_PATH	= 1 << 4,	/* a failure's branches were not recorded, or not kept */
+	GAP_MOVE	= 1 << 5,	/* a task may have changed its cgroup while it ran */
 };
 
 /* One word, for programs. */

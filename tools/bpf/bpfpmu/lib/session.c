@@ -96,6 +96,9 @@ struct error *session_follow(struct session *session, struct follow *follow,
 	const struct scope *scope = session->scope;
 	struct error *err = catch_signals(session);
 
+	if (!follow)
+		return err;
+
 	session->followed = followed;
 	follow->all_tasks = scope->all_tasks;
 	for (int cpu = 0; cpu < possible_cpus() && cpu < FOLLOW_MAX_CPUS; cpu++)
@@ -123,7 +126,7 @@ struct error *session_start(struct session *session)
 		return NULL;
 
 	/* The command counts from its exec on, as with perf. */
-	if (!session->scope->nr_pids)
+	if (session->followed && !session->scope->nr_pids)
 		err = mark(session->followed, command->pidfd, FOLLOW_AFTER_EXEC);
 	return err ?: command_release(command);
 }

@@ -31,10 +31,10 @@ struct session {
 	const struct scope *scope;
 	long long now;			/* in milliseconds since the start */
 	int status;			/* to exit with, once it is over */
+	struct command command;
 
 	/* The rest is private. */
 	struct pollfd *polled;		/* the signals, and then each of the processes */
-	struct command command;
 	struct bpf_map *followed;
 	long long start, next_report, next_drain;
 	bool passed_on;
@@ -52,7 +52,10 @@ enum session_turn {
  */
 __checked struct error *session_open(struct session *session, const struct scope *scope);
 
-/* Tell the programs of bpf/follow.bpf.h which tasks.  They wait for @follow->started. */
+/*
+ * Tell the programs of bpf/follow.bpf.h which tasks.  They wait for @follow->started.  Both are
+ * NULL for a command that follows tasks in another way.
+ */
 __checked struct error *session_follow(struct session *session, struct follow *follow,
 				       struct bpf_map *followed);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,9 +11,9 @@
 #include <bpf/bpf.h>
 #include <perf/bpf_perf.h>
 
+#include "bperf_leader.skel.h"
 #include "lib/counters.h"
 #include "lib/files.h"
-#include "lib/leader.skel.h"
 #include "lib/programs.h"
 #include "lib/sharing.h"
 
@@ -135,7 +134,13 @@ static void *key_of(const struct leader *leaders, int count, int index)
 	return key;
 }
 
-static struct error *store_events_of_cpu(const struct leader *leaders, int count, int cpu)
+void close_on_cpu(const struct leader *leaders, int count, int cpu)
+{
+	for (int i = 0; i < count; i++)
+		bpf_map_delete_elem(leaders[i].events_fd, &cpu);
+}
+
+struct error *open_on_cpu(const struct leader *leaders, int count, int cpu)
 {
 	int nr_events = leaders[count - 1].event - leaders->event + 1;
 	int *fds = xalloc(nr_events, sizeof(*fds));
@@ -159,19 +164,19 @@ static struct error *store_events_of_cpu(const struct leader *leaders, int count
 	return err;
 }
 
+/* The program is perf's own. */
 static struct error *load_leader(struct leader *leader)
 {
-	struct leader_bpf *skel = leader_bpf__open();
+	struct bperf_leader_bpf *skel = bperf_leader_bpf__open();
 	struct error *err;
 
 	if (!skel)
 		return load_error(-errno);
 
-	skel->rodata->has_read_value = has_read_value();
 	bpf_map__set_max_entries(skel->maps.events, possible_cpus());
-	err = load_error(leader_bpf__load(skel)) ?: load_error(leader_bpf__attach(skel));
+	err = load_error(bperf_leader_bpf__load(skel)) ?: load_error(bperf_leader_bpf__attach(skel));
 	if (err) {
-		leader_bpf__destroy(skel);
+		bperf_leader_bpf__destroy(skel);
 		return err;
 	}
 
@@ -183,15 +188,23 @@ static struct error *load_leader(struct leader *leader)
 	return NULL;
 }
 
-static struct error *new_leaders(struct leader *leaders, int count)
+static struct error *make_private_map(struct leader *leader)
+{
+	leader->prev_fd = -1;
+	leader->events_fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "events", sizeof(int),
+					   sizeof(int), possible_cpus(), NULL);
+	return load_error(MIN(leader->events_fd, 0));
+}
+
+static struct error *new_leaders(struct leader *leaders, int count, bool to_share)
 {
 	struct error *err = NULL;
 
 	for (int i = 0; i < count && !err; i++)
-		err = load_leader(&leaders[i]);
+		err = to_share ? load_leader(&leaders[i]) : make_private_map(&leaders[i]);
 	for (int cpu = 0; cpu < possible_cpus() && !err; cpu++) {
 		if (count > 1 || cpu_is_in(leaders->variant->cpus, cpu))
-			err = store_events_of_cpu(leaders, count, cpu);
+			err = open_on_cpu(leaders, count, cpu);
 	}
 	return err;
 }
@@ -280,7 +293,7 @@ static void say_private(const struct leader *leaders, int count, const char *why
 
 static struct error *private_leaders(struct leader *leaders, int count, const char *why)
 {
-	struct error *err = new_leaders(leaders, count);
+	struct error *err = new_leaders(leaders, count, false);
 
 	if (!err)
 		say_private(leaders, count, why);
@@ -304,15 +317,15 @@ struct error *get_leaders(struct leader *leaders, int count, const char *attr_ma
 			return private_leaders(leaders, count,
 					       "it has terms that the kernel lacks");
 	}
-	if (!bperf_attr_map_lock(&attr_map, attr_map_fd))
+	if (!bperf_attr_map_lock(&attr_map))
 		return private_leaders(leaders, count, attr_map.why);
 
 	shared = join(leaders, count);
 	if (!shared) {
-		err = new_leaders(leaders, count);
+		err = new_leaders(leaders, count, true);
 		shared = !err && publish(leaders, count);
 	}
-	flock(attr_map_fd, LOCK_UN);
+	unlock_leaders();
 
 	for (int i = 0; i < count; i++)
 		leaders[i].shared = shared;
@@ -321,8 +334,13 @@ struct error *get_leaders(struct leader *leaders, int count, const char *attr_ma
 	return err;
 }
 
-struct error *go_private(struct leader *leaders, int count, const char *why)
+void lock_leaders(void)
 {
-	close_leaders(leaders, count);
-	return private_leaders(leaders, count, why);
+	if (attr_map_fd >= 0)
+		bperf_attr_map_lock(&attr_map);
+}
+
+void unlock_leaders(void)
+{
+	bperf_attr_map_unlock(&attr_map);
 }

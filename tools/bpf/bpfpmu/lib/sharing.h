@@ -11,7 +11,7 @@ struct leader {
 	const struct event *event;
 	const struct variant *variant;
 	struct bperf_leader fds;
-	int events_fd, prev_fd;
+	int events_fd, prev_fd;		/* a private one has only the first, and no program */
 	bool shared;
 };
 
@@ -28,7 +28,12 @@ bool has_read_value(void);
  */
 __checked struct error *get_leaders(struct leader *leaders, int count, const char *attr_map_path);
 
-/* Give up shared @leaders for private ones, and say @why. */
-__checked struct error *go_private(struct leader *leaders, int count, const char *why);
+/* Keep other sessions from making or changing leaders, as far as can be. */
+void lock_leaders(void);
+void unlock_leaders(void);
+
+/* For a CPU that has come online, and on which the events of @leaders are dead or missing. */
+void close_on_cpu(const struct leader *leaders, int count, int cpu);
+__checked struct error *open_on_cpu(const struct leader *leaders, int count, int cpu);
 
 #endif /* BPFPMU_LIB_SHARING_H */

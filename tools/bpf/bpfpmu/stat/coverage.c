@@ -9,7 +9,7 @@
 
 /* For each event and CPU. */
 static struct coverage {
-	bool was_alive;
+	bool was_alive, online;
 	enum left_out left_out, reported;
 } *coverage;
 
@@ -17,7 +17,7 @@ static struct coverage {
 static struct totals {
 	struct stat_sum sum;
 	__u64 skipped;
-	bool newly_skipped;	/* between the last two flushes */
+	unsigned int gaps;	/* since the last report */
 } *totals;
 
 static const struct event_list *events;
@@ -43,25 +43,38 @@ void note_cpu(int event, int cpu, bool alive, bool first_flush)
 	if (!event_on_cpu(&events->events[event], cpu))
 		cover->left_out = why_not_on(cpu);
 	else if (alive)
-		cover->was_alive = true;
+		cover->left_out = COUNTED;
 	else if (cover->was_alive)
 		cover->left_out = LEFT_OUT_STOPPED;
 	else if (!cover->left_out)
 		cover->left_out = first_flush ? LEFT_OUT_NO_COUNTER : LEFT_OUT_LATE;
+	cover->was_alive |= alive;
+	cover->online = true;
 }
 
+/* Its ledgers have read it on its way down, and nothing runs there now. */
 void note_offline_cpu(int event, int cpu)
 {
-	struct coverage *cover = coverage_of(event, cpu);
-
-	if (cover->was_alive)
-		cover->left_out = LEFT_OUT_STOPPED;
+	coverage_of(event, cpu)->left_out = COUNTED;
+	coverage_of(event, cpu)->online = false;
 }
 
 void note_skipped(int event, __u64 total)
 {
-	totals[event].newly_skipped = total != totals[event].skipped;
+	note_gaps(event, total != totals[event].skipped ? GAP_PROBE : 0);
 	totals[event].skipped = total;
+}
+
+void note_gaps(int event, unsigned int gaps)
+{
+	totals[event].gaps |= gaps;
+}
+
+void forget_gaps(bool all)
+{
+	for (int event = 0; event < events->count; event++)
+		totals[event].gaps = 0;
+	tasks_missed &= !all;
 }
 
 void note_missed_tasks(void)
@@ -71,7 +84,7 @@ void note_missed_tasks(void)
 
 bool cpu_was_seen(int event, int cpu)
 {
-	return coverage_of(event, cpu)->was_alive || coverage_of(event, cpu)->left_out;
+	return coverage_of(event, cpu)->online;
 }
 
 bool counts_everywhere(int event, int only)
@@ -112,11 +125,9 @@ static void share_times(struct stat_row *row)
 	}
 }
 
-/* Without followers at the context switches, a CPU's time is known only while it is flushed. */
+/* Without a program at the context switches, a CPU's time is known only while it is flushed. */
 static unsigned int gap_on_cpu(enum left_out left_out, bool was_absent)
 {
-	if (left_out == LEFT_OUT_STOPPED)
-		return GAP_CPU;
 	if (!left_out || (by_task && !was_absent))
 		return 0;
 	return left_out == LEFT_OUT_OTHER_PMU ? GAP_OTHER_PMU : GAP_CPU;
@@ -134,7 +145,7 @@ static unsigned int gaps_of(const struct stat_row *row, int event)
 	/* It has come and gone between two flushes. */
 	if (was_absent && !gaps)
 		gaps = GAP_CPU;
-	return gaps | (tasks_missed ? GAP_TASK : 0) | (totals[event].newly_skipped ? GAP_PROBE : 0);
+	return gaps | (tasks_missed ? GAP_TASK : 0) | totals[event].gaps;
 }
 
 static int first_wanted_cpu(void)
@@ -144,12 +155,13 @@ static int first_wanted_cpu(void)
 
 void finish_rows(struct stat_rows *rows)
 {
-	/* If the only tasks that ran were not followed, some row must say so. */
-	if (tasks_missed && !rows->count)
-		row_of(rows, (struct stat_row_key){
-			.cpu = stat_options.per_cpu ? first_wanted_cpu() : ANY,
-			.pid = STAT_NO_PID, .tid = STAT_NO_PID,
-		});
+	bool any = tasks_missed;
+
+	/* If the only tasks that ran were missed, some row must say so. */
+	for (int event = 0; event < events->count; event++)
+		any |= totals[event].gaps & GAP_TASK;
+	if (any && !rows->count)
+		whole_row(rows, 0, stat_options.per_cpu ? first_wanted_cpu() : ANY);
 
 	for (int i = 0; i < rows->count; i++) {
 		share_times(rows->rows[i]);
@@ -158,6 +170,7 @@ void finish_rows(struct stat_rows *rows)
 			add_sum(&totals[event].sum, &rows->rows[i]->sums[event]);
 		}
 	}
+	forget_gaps(false);
 }
 
 /* The kernel takes a group that fits an empty PMU, even if it will never get that much. */

@@ -5,21 +5,25 @@
 
 #include "stat/rows.h"
 
-/* With @by_task, the followers see each context switch, and time a task wherever it runs. */
+/* With @by_task, the ledgers see each context switch, and time a task wherever it runs. */
 void start_coverage(const struct event_list *events, bool by_task);
 
 /* What a flush has found on an online CPU, or that the CPU is offline. */
 void note_cpu(int event, int cpu, bool alive, bool first_flush);
 void note_offline_cpu(int event, int cpu);
 
-/* At each flush: how often the probes that @event depends on have been skipped in all. */
+/* At each flush: how often @event's own probe has been skipped in all, and its other gaps. */
 void note_skipped(int event, __u64 total);
+void note_gaps(int event, unsigned int gaps);
 void note_missed_tasks(void);
 
-/* Has any flush found @cpu online? */
+/* Those of the last report, or @all that have been noted. */
+void forget_gaps(bool all);
+
+/* Did the last flush find @cpu online? */
 bool cpu_was_seen(int event, int cpu);
 
-/* Has @event been alive at every flush, on @cpu or, for ANY, on all that are wanted? */
+/* Was @event alive at the last flush, on @cpu or, for ANY, on all that are wanted? */
 bool counts_everywhere(int event, int cpu);
 
 /* Were the two events left out on the same CPUs, so that their ratio means something? */

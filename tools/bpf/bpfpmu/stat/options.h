@@ -4,7 +4,12 @@
 #define BPFPMU_STAT_OPTIONS_H
 
 #include "cli/options.h"
-#include "stat/stat.h"
+
+enum stat_split {
+	SPLIT_NONE,
+	SPLIT_PROCESS,
+	SPLIT_THREAD,
+};
 
 struct stat_options {
 	const char *cgroups;		/* every -G, joined by commas */

@@ -3,14 +3,7 @@
 #ifndef BPFPMU_STAT_PRINT_H
 #define BPFPMU_STAT_PRINT_H
 
-#include "stat/cgroups.h"
 #include "stat/rows.h"
-
-struct stat_report {
-	const struct event_list *events;
-	const struct cgroups *cgroups;
-	struct stat_rows rows;
-};
 
 /* Is the row's count of @event a count, even if that is 0? */
 bool is_counted(const struct stat_row *row, int event);

@@ -28,6 +28,20 @@ static const struct {
 static struct stat_rows totals;
 static mode_t file_mode;
 
+/* The collector may be able to read it only by the mode and the group that it has been given. */
+static int copy_permissions(int fd, const char *path)
+{
+	struct stat old;
+
+	if (lstat(path, &old) || !S_ISREG(old.st_mode))
+		return fchmod(fd, file_mode);
+
+	/* Only root can keep another's ownership. */
+	if (fchown(fd, old.st_uid, old.st_gid) && fchown(fd, -1, old.st_gid))
+		old.st_mode &= ~S_IRWXG | file_mode;
+	return fchmod(fd, old.st_mode & ACCESSPERMS);
+}
+
 /* The collector reads only *.prom, and so never this. */
 static FILE *open_temporary(const char *path, char **name)
 {
@@ -36,7 +50,7 @@ static FILE *open_temporary(const char *path, char **name)
 
 	*name = format_string("%s.XXXXXX", path);
 	fd = mkstemp(*name);
-	if (fd >= 0 && !fchmod(fd, file_mode))
+	if (fd >= 0 && !copy_permissions(fd, path))
 		file = fdopen(fd, "w");
 	if (!file)
 		die(failure("cannot write to %s: %s\nIts directory must exist, and be writable.",
@@ -115,9 +129,9 @@ static void put_sample(FILE *file, enum metric metric, const struct stat_report 
 	start_sample(file, metric, report, row, index);
 	if (metric == VALUE) {
 		put_label(file, ",unit", event->unit);
-		fprintf(file, "} %.15Lg\n", (long double)sum->count * event->scale);
+		fprintf(file, "} %.15Lg\n", (long double)scaled_count(sum) * event->scale);
 	} else if (metric == EVENTS) {
-		fprintf(file, "} %llu\n", sum->count);
+		fprintf(file, "} %llu\n", scaled_count(sum));
 	} else {
 		fprintf(file, "} %.9f\n",
 			(metric == ENABLED ? wanted_time(sum) : running_time(sum)) / 1e9);
@@ -125,38 +139,44 @@ static void put_sample(FILE *file, enum metric metric, const struct stat_report 
 }
 
 /* Two tasks with one id would be one series, so the totals do without start times. */
-static void add_rows(const struct stat_rows *rows, bool scale, bool only_alive)
+static struct stat_row *add_row(struct stat_rows *rows, const struct stat_row *row)
 {
-	for (int i = 0; i < rows->count; i++) {
-		const struct stat_row *row = rows->rows[i];
-		struct stat_row_key key = row->key;
-		struct stat_row *total;
+	struct stat_row_key key = row->key;
+	struct stat_row *total;
 
-		if (only_alive && key.tid > 0 && kill(key.tid, 0) && errno == ESRCH)
-			continue;
-
-		key.start_time = 0;
-		total = row_of(&totals, key);
-		memcpy(total->comm, row->comm, sizeof(row->comm));
-		for (int event = 0; event < rows->nr_events; event++) {
-			struct stat_sum sum = row->sums[event];
-
-			if (scale)
-				sum.count = scaled_count(&sum);
-			add_sum(&total->sums[event], &sum);
-			total->gaps[event] |= row->gaps[event];
-		}
+	key.start_time = 0;
+	total = row_of(rows, key);
+	memcpy(total->comm, row->comm, sizeof(row->comm));
+	for (int event = 0; event < rows->nr_events; event++) {
+		add_sum(&total->sums[event], &row->sums[event]);
+		total->gaps[event] |= row->gaps[event];
 	}
+	return total;
 }
 
-/* A task that has ended is in one more file, and then goes. */
-static void forget_ended_tasks(void)
+/*
+ * A task can have lost its id and still have counts to come, which would start its series
+ * afresh.  So it goes only if it was gone at the last report, and has had none since.
+ */
+static void keep_and_add(const struct stat_rows *news)
 {
 	struct stat_rows old = totals;
 
-	totals = (struct stat_rows){ .nr_events = old.nr_events };
-	add_rows(&old, false, true);
+	totals = (struct stat_rows){ .nr_events = news->nr_events };
+	old.nr_events = news->nr_events;
+	for (int i = 0; i < news->count; i++)
+		add_row(&old, news->rows[i])->gone = false;
+	for (int i = 0; i < old.count; i++) {
+		if (!old.rows[i]->gone)
+			add_row(&totals, old.rows[i]);
+	}
 	clear_rows(&old);
+
+	for (int i = 0; i < totals.count; i++) {
+		struct stat_row *row = totals.rows[i];
+
+		row->gone = row->key.tid > 0 && kill(row->key.tid, 0) && errno == ESRCH;
+	}
 }
 
 void write_prometheus(const char *path, const struct stat_report *report)
@@ -164,8 +184,7 @@ void write_prometheus(const char *path, const struct stat_report *report)
 	char *name;
 	FILE *file = open_temporary(path, &name);
 
-	totals.nr_events = report->rows.nr_events;
-	add_rows(&report->rows, true, false);
+	keep_and_add(&report->rows);
 
 	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
 		fprintf(file, "# HELP %s %s\n# TYPE %s %s\n", metrics[metric].name,
@@ -188,5 +207,4 @@ void write_prometheus(const char *path, const struct stat_report *report)
 		die(failure("cannot write to %s: %s", path, strerror(error)));
 	}
 	free(name);
-	forget_ended_tasks();
 }

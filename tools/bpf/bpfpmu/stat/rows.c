@@ -37,11 +37,56 @@ struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key)
 	return row;
 }
 
+struct stat_row *whole_row(struct stat_rows *rows, int cgroup, int cpu)
+{
+	return row_of(rows, (struct stat_row_key){ cgroup, cpu, STAT_NO_PID, STAT_NO_PID, 0 });
+}
+
 void clear_rows(struct stat_rows *rows)
 {
 	tdestroy(rows->tree, free);
 	free(rows->rows);
 	*rows = (struct stat_rows){ .nr_events = rows->nr_events };
+}
+
+struct share share_since(const struct share *before, const struct share *now)
+{
+	return (struct share){
+		now->count - before->count, now->enabled - before->enabled,
+		now->waiting - before->waiting, now->absent - before->absent,
+	};
+}
+
+/* A copy that has raced with an update can have one time without the other. */
+static __u64 running_part(__u64 enabled, __u64 waiting)
+{
+	if ((__s64)waiting < 0)
+		return enabled;
+	return waiting < enabled ? enabled - waiting : 0;
+}
+
+static __u64 scale(const struct share *share)
+{
+	__u64 running = running_part(share->enabled, share->waiting);
+
+	if (!running || running == share->enabled)
+		return share->count;
+	return (long double)share->count * share->enabled / running + 0.5;
+}
+
+void add_share(struct stat_sum *sum, const struct share *share, bool alone)
+{
+	sum->count += share->count;
+	sum->enabled += share->enabled;
+	sum->waiting += share->waiting;
+	sum->absent += share->absent;
+	if (alone) {
+		sum->estimate += scale(share);
+		return;
+	}
+	sum->pool.count += share->count;
+	sum->pool.enabled += share->enabled;
+	sum->pool.waiting += share->waiting;
 }
 
 void add_sum(struct stat_sum *sum, const struct stat_sum *more)
@@ -50,14 +95,12 @@ void add_sum(struct stat_sum *sum, const struct stat_sum *more)
 	sum->enabled += more->enabled;
 	sum->waiting += more->waiting;
 	sum->absent += more->absent;
+	sum->estimate += scaled_count(more);
 }
 
-/* A copy that has raced with an update can have one time without the other. */
 __u64 running_time(const struct stat_sum *sum)
 {
-	if ((__s64)sum->waiting < 0)
-		return sum->enabled;
-	return sum->waiting < sum->enabled ? sum->enabled - sum->waiting : 0;
+	return running_part(sum->enabled, sum->waiting);
 }
 
 __u64 wanted_time(const struct stat_sum *sum)
@@ -67,9 +110,5 @@ __u64 wanted_time(const struct stat_sum *sum)
 
 __u64 scaled_count(const struct stat_sum *sum)
 {
-	__u64 running = running_time(sum);
-
-	if (!running || running == sum->enabled)
-		return sum->count;
-	return (long double)sum->count * sum->enabled / running + 0.5;
+	return sum->estimate + scale(&sum->pool);
 }

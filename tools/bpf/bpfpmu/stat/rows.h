@@ -4,9 +4,17 @@
 #define BPFPMU_STAT_ROWS_H
 
 #include "lib/events.h"
-#include "stat/stat.h"
+#include "stat/cgroups.h"
+#include "stat/ledger.h"
 
 #define ANY	(-1)
+
+/* Shares, added up.  The first four are as in a share. */
+struct stat_sum {
+	__u64 count, enabled, waiting, absent;
+	__u64 estimate;		/* for the shares that have been scaled by themselves */
+	struct share pool;	/* the others, which are too short for that */
+};
 
 struct stat_row_key {
 	int cgroup;
@@ -18,6 +26,7 @@ struct stat_row_key {
 struct stat_row {
 	struct stat_row_key key;
 	char comm[STAT_COMM_SIZE];
+	bool gone;		/* for Prometheus: its task has ended */
 	/* These are for each event. */
 	unsigned int *gaps;	/* see lib/gaps.h */
 	struct stat_sum sums[];
@@ -31,14 +40,29 @@ struct stat_rows {
 	void *tree;
 };
 
+struct stat_report {
+	const struct event_list *events;
+	struct cgroups *cgroups;
+	struct stat_rows rows;
+};
+
 /* Adds the row if it is new. */
 struct stat_row *row_of(struct stat_rows *rows, struct stat_row_key key);
+
+/* The same for one that is not of a task. */
+struct stat_row *whole_row(struct stat_rows *rows, int cgroup, int cpu);
 
 /* An order in which no two rows are equal. */
 int compare_row_keys(const void *left, const void *right);
 
 void clear_rows(struct stat_rows *rows);
 
+struct share share_since(const struct share *before, const struct share *now);
+
+/* To scale a busy CPU's count by an idle one's time would be wrong, so @alone keeps it apart. */
+void add_share(struct stat_sum *sum, const struct share *share, bool alone);
+
+/* Of @more's count, only its scaled value is kept. */
 void add_sum(struct stat_sum *sum, const struct stat_sum *more);
 
 /* The time for which the event had a counter. */

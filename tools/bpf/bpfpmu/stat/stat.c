@@ -2,33 +2,30 @@
 /* bpfpmu stat: counts for tasks, CPUs or cgroups, from counters that sessions share. */
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/run.h"
 #include "lib/counters.h"
+#include "stat/counting.h"
 #include "stat/coverage.h"
-#include "stat/follower.h"
 #include "stat/options.h"
 #include "stat/order.h"
 #include "stat/prometheus.h"
 
-/* The kernel's table of tasks is emptied this often, so that it seldom fills. */
-#define DRAIN_MS	500
+/* The ledgers' logs are read this often, and a CPU that has come online is noticed. */
+#define DRAIN_MS	200
 
 static struct event_list events;
 static struct cgroups cgroups;
 static struct stat_report results = { .events = &events, .cgroups = &cgroups };
-static struct run run;
+static struct session session;
 
-static void drain(void)
+static void start(void)
 {
-	drain_followers(&results.rows);
+	start_counting(session.command.pid);
 }
 
 static void report(double seconds, bool last)
 {
-	flush_followers();
-	if (last)
-		run.follow->started = false;
-	drain();
-
+	collect_counts();
 	finish_rows(&results.rows);
 	sort_rows(&results);
 	print_stat(&results, seconds);
@@ -51,7 +48,9 @@ static const char *describe_sharing(void)
 
 int stat_main(int argc, char **argv)
 {
-	struct session session;
+	struct run run = {
+		.start = start, .report = report, .drain = keep_counting, .drain_ms = DRAIN_MS,
+	};
 
 	parse_stat_options(argc, argv);
 	or_die(parse_events(options.events ?: "cycles,instructions", &events));
@@ -65,15 +64,9 @@ int stat_main(int argc, char **argv)
 	or_die(session_open(&session, &options.scope));
 	describe_events(&events);
 	or_die(check_events_work(&events, options.scope.cpus));
-	attach_followers(&events, &cgroups, &run);
+	open_counting(&results);
 
 	run.what = describe_sharing();
-	run.start = flush_followers;
-	run.report = report;
 	run.to_stderr = options.scope.command && options.format == FORMAT_TABLE;
-	if (stat_options.split) {
-		run.drain = drain;
-		run.drain_ms = DRAIN_MS;
-	}
 	return run_session(&session, &run);
 }

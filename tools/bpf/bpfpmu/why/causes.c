@@ -112,6 +112,7 @@ static int receive(void *unused __maybe_unused, void *data, size_t size)
 {
 	struct arrival *arrival = &arrivals[*(__u32 *)data % ARRAY_SIZE(arrivals)];
 	struct trace *trace = &arrival->trace;
+	struct call *call;
 
 	if (size == sizeof(trace->failure)) {
 		memcpy(&trace->failure, data, size);
@@ -120,7 +121,11 @@ static int receive(void *unused __maybe_unused, void *data, size_t size)
 		return 0;
 	}
 
-	memcpy(&trace->calls[arrival->nr_calls++], data, sizeof(*trace->calls));
+	call = memcpy(&trace->calls[arrival->nr_calls++], data, sizeof(*call));
+	if (trace->failure.coarse) {
+		call->way_in.count = 0;
+		call->way_out.count = 0;
+	}
 	if (arrival->nr_calls < trace->failure.nr_calls)
 		return 0;
 

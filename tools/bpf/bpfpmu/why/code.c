@@ -138,24 +138,32 @@ const struct ksym *function_entered_at(__u64 address)
 	       !ksym_is_generated(sym) ? sym : NULL;
 }
 
-/* kallsyms has no sizes, so code without a symbol seems to belong to what lies before it. */
+static bool is_filler(const struct instruction *insn)
+{
+	return insn->op == OP_TRAP ||
+	       (insn->op == OP_ADD && insn->length == 2 && insn->target.type == MEMORY);
+}
+
+/* kallsyms has no sizes.  After a module's last function come only zeros or traps. */
+__u64 end_of_function(const struct ksym *function)
+{
+	const struct instruction *insn;
+	__u64 at = function->start;
+
+	for (int fillers = 0; fillers < MAX_LENGTH && is_in(at, function); at += insn->length) {
+		insn = instruction_at(at);
+		if (!insn)
+			break;
+		fillers = is_filler(insn) ? fillers + 1 : 0;
+	}
+	return at;
+}
+
 const struct ksym *function_holding(__u64 address)
 {
 	const struct ksym *sym = ksym_at(address);
-	const struct instruction *insn;
-	__u64 at = sym ? sym->start : 0;
-	int traps = 0;
 
-	if (!sym || !sym->module)
-		return sym;
-
-	/* The rest of a module's page is zeros or traps. */
-	for (; at < address && traps < MAX_LENGTH; at += insn->length) {
-		insn = instruction_at(at);
-		if (!insn)
-			return NULL;
-		traps = insn->op == OP_TRAP || (insn->op == OP_ADD && insn->length == 2 &&
-						insn->target.type == MEMORY) ? traps + 1 : 0;
-	}
-	return at == address && !ksym_is_generated(sym) ? sym : NULL;
+	if (sym && sym->module && (ksym_is_generated(sym) || address >= end_of_function(sym)))
+		return NULL;
+	return sym;
 }

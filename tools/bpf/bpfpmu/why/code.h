@@ -33,7 +33,10 @@ bool is_in(__u64 address, const struct ksym *function);
 /* The function that a call of @address enters, or NULL if that is no function's start. */
 const struct ksym *function_entered_at(__u64 address);
 
-/* The function that has an instruction at @address.  NULL in code that has no symbol. */
+/* Up to here, instruction_at() has its code, apart from the part that is out of the way. */
+__u64 end_of_function(const struct ksym *function);
+
+/* NULL in code that has no symbol. */
 const struct ksym *function_holding(__u64 address);
 
 /* These stand in for a return, and for that or an indirect branch. */

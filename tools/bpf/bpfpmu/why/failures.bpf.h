@@ -13,6 +13,9 @@
 
 #define SLOT_TRIES	16
 
+/* Each interrupt makes a trace of its own.  Beyond so many, they are told apart by calls alone. */
+#define FINE_SLOTS	(NR_SLOTS / 4)
+
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 16 << 20);
@@ -21,7 +24,8 @@ struct {
 struct walk {
 	struct trace *trace;
 	__u64 hash;
-	__u32 slot;
+	__u32 slot, root_sp;
+	bool coarse;
 };
 
 static __always_inline __u64 mix(__u64 hash, __u64 value)
@@ -51,12 +55,18 @@ static long hash_call(__u32 index, struct walk *walk)
 
 	if (!call)
 		return 1;
+	if (walk->coarse && call->flags & CALL_INTERRUPT)
+		return 0;
 
-	hash = mix(hash, (__u64)call->function << 32 | call->flags << 16 | call->nr_callees);
-	/* Who has called the root is of no account. */
+	/* Who has called the root is of no account.  The depth of a frame says whose callee it is. */
 	if (index)
-		hash = mix_way(mix(hash, call->return_address), &call->way_in);
-	hash = mix_way(mix_outline(hash, call->result, call->result_type), &call->way_out);
+		hash = mix(hash, (__u64)call->return_address << 32 | (walk->root_sp - call->sp));
+	else
+		walk->root_sp = call->sp;
+	hash = mix(hash, (__u64)call->function << 32 | call->flags);
+	hash = mix_outline(hash, call->result, call->result_type);
+	if (!walk->coarse)
+		hash = mix_way(mix_way(hash, index ? &call->way_in : NULL), &call->way_out);
 	for (int i = 0; i < MAX_ARGUMENTS; i++)
 		hash = mix_outline(hash, call->arguments[i], RETURNS_UNKNOWN);
 	for (int i = 0; i < MAX_WATCHES / 64; i++)
@@ -77,10 +87,10 @@ static long send_call(__u32 index, struct walk *walk)
 }
 
 /* If the ring has no room for all of it, user space has a count without a trace. */
-__noinline int send_trace(struct trace *trace, __u32 slot, __u32 root, int error)
+__noinline int send_trace(struct trace *trace, __u32 slot, __u32 root, int error, bool coarse)
 {
 	struct task_struct___ids *task = (void *)bpf_get_current_task();
-	struct failure failure = { .slot = slot, .error = error, .root = root };
+	struct failure failure = { .slot = slot, .error = error, .root = root, .coarse = coarse };
 	struct walk walk = { .trace = trace, .slot = slot };
 
 	if (!trace)
@@ -98,28 +108,34 @@ __noinline int send_trace(struct trace *trace, __u32 slot, __u32 root, int error
 }
 
 /* Returns false if there is no slot for it. */
-__noinline int count_trace(struct trace *trace, __u32 half, __u32 root, int error)
+__noinline int count_trace(struct trace *trace, __u32 number, __u32 root, int error, bool coarse)
 {
-	struct walk walk = { .trace = trace };
+	struct why_half *half = &shared.halves[number & 1];
+	struct walk walk = { .trace = trace, .coarse = coarse };
 
 	if (!trace)
 		return false;
 
-	walk.hash = mix(root, trace->nr_watches << 16);
+	walk.hash = mix(root, trace->nr_watches << 16 | coarse << 15);
 	bpf_loop(trace->nr_calls - trace->top, hash_call, &walk, 0);
 	walk.hash |= 1ULL << 63;
 
 	for (int i = 0; i < SLOT_TRIES; i++) {
 		__u32 index = (walk.hash + i) % NR_SLOTS;
-		struct slot *slot = &shared.halves[half & 1].slots[index];
-		__u64 found = __sync_val_compare_and_swap(&slot->hash, 0, walk.hash);
+		struct slot *slot = &half->slots[index];
+		__u64 found;
 
+		if (!coarse && !slot->hash && half->nr_used >= FINE_SLOTS)
+			break;
+		found = __sync_val_compare_and_swap(&slot->hash, 0, walk.hash);
 		if (found && found != walk.hash)
 			continue;
+
 		__sync_fetch_and_add(&slot->count, 1);
 		if (!found) {
+			__sync_fetch_and_add(&half->nr_used, 1);
 			slot->root = root;
-			send_trace(trace, half * NR_SLOTS + index, root, error);
+			send_trace(trace, number * NR_SLOTS + index, root, error, coarse);
 		}
 		return true;
 	}
@@ -134,7 +150,8 @@ static __always_inline void count_call(struct trace *trace, union why_cookie coo
 
 	__sync_fetch_and_add(&totals->calls, 1);
 	if (error && (!set.only_error || error == set.only_error) &&
-	    !count_trace(trace, half, cookie.root, error))
+	    !count_trace(trace, half, cookie.root, error, false) &&
+	    !count_trace(trace, half, cookie.root, error, true))
 		__sync_fetch_and_add(&totals->untraced, 1);
 }
 

@@ -19,11 +19,10 @@ struct summary {
 
 const char *symbol_text(__u64 address)
 {
-	const struct ksym *sym = (__u32)address ? ksym_at(address) : NULL;
+	const struct ksym *sym = (__u32)address ? function_holding(address) : NULL;
 	static char text[640];
 
-	/* A call's place can be known only as the byte before its return address. */
-	if (!sym || (!function_holding(address) && !function_holding(address + 1)))
+	if (!sym)
 		return NULL;
 
 	snprintf(text, sizeof(text), sym->module ? "%s+0x%llx [%s]" : "%s+0x%llx", sym->name,

@@ -338,8 +338,9 @@ static struct locals find_locals(const struct ksym *function)
 	const struct instruction *insn;
 	struct locals locals = {};
 
-	for (__u64 at = function->start; is_in(at, function) && (insn = instruction_at(at));
+	for (__u64 at = function->start, end = end_of_function(function); at < end;
 	     at += insn->length) {
+		insn = instruction_at(at);
 		if (insn->op != OP_ADDRESS || insn->source.type != MEMORY ||
 		    (insn->source.reg != RSP && insn->source.reg != RBP))
 			continue;

@@ -166,6 +166,15 @@ static __always_inline void take_snapshot(void)
 	snapshot->failed |= (__s64)bpf_perf_event_read(&recorders, BPF_F_CURRENT_CPU) < 0;
 }
 
+static __always_inline void skip_snapshot(void)
+{
+	__u32 zero = 0;
+	struct snapshot *snapshot = bpf_map_lookup_elem(&snapshots, &zero);
+
+	if (snapshot)
+		snapshot->failed = true;
+}
+
 /*
  * Keep the snapshot back to where a probe went on, at @start or up to @slack after it.  That
  * is a far branch; user space tells exactly.  Returns false if there is no snapshot.

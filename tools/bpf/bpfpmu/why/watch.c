@@ -60,8 +60,9 @@ void watch_function(const struct ksym *function)
 	__u64 conditions[FEW_CONDITIONS];
 	int count = 0;
 
-	for (__u64 at = function->start; is_in(at, function) && (insn = instruction_at(at));
+	for (__u64 at = function->start, end = end_of_function(function); at < end;
 	     at += insn->length) {
+		insn = instruction_at(at);
 		if (insn->op != OP_JUMP_IF)
 			continue;
 		if (count == FEW_CONDITIONS)

@@ -199,9 +199,16 @@ int trampoline_exit(void *ctx)
 	union why_cookie cookie = { .word = set.trampoline_cookie };
 	__u64 sp, result;
 
-	take_snapshot();
-	sp = frame_of(ctx);
+	/* A probe that holds the recorder leaves time to see whether the call has failed. */
+	if (!set.at_probe)
+		take_snapshot();
 	bpf_get_func_ret(ctx, &result);
+	if (set.at_probe && error_in(outline_of(result, cookie.result_type)))
+		take_snapshot();
+	else if (set.at_probe)
+		skip_snapshot();
+
+	sp = frame_of(ctx);
 	return leave_root(find_trace(sp), cookie, sp, result);
 }
 

@@ -151,6 +151,9 @@ int why_main(int argc, char **argv)
 					  roots.targets.functions->name,
 		.report = report, .drain = drain_traces, .drain_ms = DRAIN_MS,
 	};
+	if (!roots.shallow && !options.scope.command)
+		notice("every kernel function gets a probe, which slows the machine until the end\n"
+		       "--shallow does without.");
 	programs = attach_programs(&roots, recorder, only_error, &run);
 
 	/* The trampoline must not pass for the end of whatever lies before it. */

@@ -118,6 +118,7 @@ struct failure {
 	__u16 nr_watches;	/* that were in place before the call began */
 	__s32 pid, tid;		/* or -1 */
 	char comm[16];
+	bool coarse;		/* those that are counted with it can have other branches */
 };
 
 /* Programs fill one half while user space empties the other. */
@@ -130,6 +131,7 @@ struct why_half {
 		__u64 calls;
 		__u64 untraced;	/* failures that are in no slot */
 	} roots[MAX_ROOTS];
+	__u64 nr_used;
 };
 
 /* The section .data.why. */

@@ -5,14 +5,9 @@
 # shellcheck source=lib/bperf.sh
 . "$(dirname "$0")/lib/bperf.sh"
 
-need python3
-mkfifo "$tmp/locked"
-python3 -S -c 'import fcntl, select, sys, time
-anonymous = select.epoll()
-fcntl.flock(anonymous, fcntl.LOCK_EX)
-open(sys.argv[1], "w").close()
-time.sleep(120)' "$tmp/locked" &
-cat "$tmp/locked"
+need flock
+exec 9>>/run/perf_attr_map.lock
+flock 9
 
 counts 100 -- bash -c "$(calls 100)"
 says "stays locked"
