@@ -18,10 +18,14 @@ shared=(bpfpmu stat) usual=(bpfpmu stat)
 mkdir /run/bench
 cd /run/bench
 
+enable_perf_controller
 mkdir /sys/fs/cgroup/gauge
 coproc gauge { echo 0 >/sys/fs/cgroup/gauge/cgroup.procs && exec sharing switches 1; }
 
+# A session tries its event on a task as it starts.  For a second after the last such event is
+# closed, perf's own hook runs at each context switch.
 per_switch() {
+	sleep 2
 	echo >&"${gauge[1]}"
 	read -r -u "${gauge[0]}" figure
 }

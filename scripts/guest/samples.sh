@@ -29,5 +29,5 @@ show pmu_write_profile
 show bpfpmu stat --per-process -- sh -c "seq 100000 | wc -l"
 show bpfpmu func ksys_write vfs_write -- dd if=/dev/zero of=/dev/null count=1000 status=none
 [ "$HOSTTYPE" != x86_64 ] ||
-	show_failure ^EPERM bpfpmu why do_prlimit -- prlimit --nofile=2000000
+	show_failure ^EPERM bpfpmu why prlimit64 -- prlimit --nofile=2000000
 exit $status

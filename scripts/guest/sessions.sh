@@ -39,6 +39,17 @@ end_sessions() {
 	: >/run/started
 }
 
+# Give each cgroup perf's controller, as on a machine where some other controller is enabled.
+# It gets there when it comes back from v1.
+enable_perf_controller() {
+	mkdir /run/v1
+	mount -t cgroup -o perf_event none /run/v1
+	umount /run/v1
+	until grep -q '^perf_event\s0\s' /proc/cgroups; do
+		sleep 0.1
+	done
+}
+
 # Start a process, $target, that waits for run_target and then loops.
 start_target() {
 	sharing loop_when_told "$1" </run/go &

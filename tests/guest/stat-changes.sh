@@ -22,12 +22,12 @@ churned() {
 }
 
 test_at_random() {
-	in_guest 'churn 1 400 >wanted'
+	in_guest 'enable_perf_controller; churn 1 400 >wanted'
 	churned wanted
 }
 
 slow_test_at_random_on_the_debug_kernel() {
-	KERNEL=debug in_guest 'churn 2 400 >wanted'
+	KERNEL=debug in_guest 'enable_perf_controller; churn 2 400 >wanted'
 	churned wanted
 }
 
@@ -35,6 +35,7 @@ slow_test_at_random_on_the_debug_kernel() {
 inside_long_run() {
 	local steps session
 
+	enable_perf_controller
 	mkdir /sys/fs/cgroup/{a,d}
 	start_sessions 1 long bpfpmu stat -I 200 -e "$UMASK" -G a,d --prometheus /run/cgroups.prom
 	start_sessions 1 long bpfpmu stat -I 200 -e "$UMASK" -a --per-thread --prometheus /run/all.prom
@@ -86,6 +87,26 @@ test_a_cgroup_that_is_made_again() {
 	has "$(<web.prom)" '^bpfpmu_events_total.* 111$'
 }
 
+# Case 62, where the kernel gives no way to charge a task on another CPU.
+inside_moves() {
+	mkdir /sys/fs/cgroup/{old,new}
+	echo 0 >/sys/fs/cgroup/old/cgroup.procs
+	count itself -G old,new -e "$UMASK" -- taskset 1 bash -c \
+		'umask 22; echo 0 >/sys/fs/cgroup/new/cgroup.procs; umask 22; umask 22'
+
+	taskset 2 sharing loop 100000000000 &
+	count another -G old,new -e cpu-clock -- taskset 1 bash -c \
+		"sleep 1; echo $! >/sys/fs/cgroup/new/cgroup.procs; sleep 2"
+	kill $!
+}
+
+test_a_task_leaves_its_counts_in_its_old_cgroup() {
+	in_guest "$(script_of inside_moves)"
+	holds itself '(map(n($umask)) | .[0] * 2 == .[1] and .[0] > 0) and
+		all(.[].events[]; .incomplete == [])'
+	holds another 'all(.[].events[]; .incomplete == ["cgroup_move"] and .total > 7e8)'
+}
+
 # Cases 34 and 62.  CPU 1 goes and comes back, and CPU 2 comes for the first time.
 inside_hotplug() {
 	local cpus=/sys/devices/system/cpu
@@ -95,16 +116,16 @@ inside_hotplug() {
 	sh -c 'read -r _ </run/next; taskset 2 sharing brief 200; echo >/run/next
 		read -r _ </run/next; taskset 2 sharing brief 300; taskset 4 sharing brief 7' &
 	target=$!
+	start_sessions 1 cpus bpfpmu stat --json -G / -e "$UMASK" --prometheus cpus.prom
 	start_sessions 1 cpus bpfpmu stat --json -I 500 -a --per-cpu -e "$UMASK"
 	start_sessions 1 cpus bpfpmu stat --json -p $target -e "{$UMASK,instructions:u}"
-	start_sessions 1 cpus bpfpmu stat --json -G / -e "$UMASK" --prometheus cpus.prom
 	start_sessions 1 cpus perf stat --bpf-counters -x, -a -e "$UMASK"
 
 	echo >/run/next
 	read -r _ </run/next
 	echo 0 >$cpus/cpu1/online
 	echo 1 | tee $cpus/cpu[12]/online >/dev/null
-	until (($(grep -c '"cpu": [12].*"incomplete": \[\]' <(tail -n 3 cpus.0)) == 2)); do
+	until (($(grep -c '"cpu": [12].*"incomplete": \[\]' <(tail -n 3 cpus.1)) == 2)); do
 		sleep 0.5
 	done
 	sleep 2
@@ -117,11 +138,11 @@ inside_hotplug() {
 test_cpus_that_come_online_are_counted() {
 	SMP=3 in_guest "$(script_of inside_hotplug)"
 
-	holds cpus.0 'group_by(.cpu) | map(map(n($umask)) | add) == [0, 500, 7]'
-	holds cpus.0 'any(.cpu == 1 and .events[].incomplete == ["cpu_left_out"]) and
+	holds cpus.1 'group_by(.cpu)[1:] | map(map(n($umask)) | add) == [500, 7]'
+	holds cpus.1 'any(.cpu == 1 and .events[].incomplete == ["cpu_left_out"]) and
 		(.[-3:] | all(.[].events[]; .incomplete == [] and .percent_counted == 100))'
-	holds cpus.1 '.[0] | n($umask) == 507 and all(.events[]; .incomplete == [])'
-	holds cpus.2 '.[0] | n($umask) == 507 and .events[].incomplete == ["cpu_left_out"]'
+	holds cpus.2 '.[0] | n($umask) == 507 and all(.events[]; .incomplete == [])'
+	holds cpus.0 '.[0] | n($umask) == 507 and .events[].incomplete == ["cpu_left_out"]'
 	has "$(<cpus.prom)" '^bpfpmu_incomplete.*cpu_left_out'
 	has "$(<cpus.3)" '^500,'
 	same "$(<counters)" '1 1 1'

@@ -49,7 +49,8 @@ static int *moved;
 static void *work(void *units)
 {
 	for (long i = 0; i < (long)units; i++) {
-		char *pages = mmap(NULL, PAGES * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		char *pages = mmap(NULL, PAGES * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+				   0);
 
 		for (int page = 0; page < PAGES; page++)
 			pages[page * 4096] = 1;
@@ -213,9 +214,10 @@ static void start_session(struct session *session, const struct worker *target)
 		workers[i].followed[session - sessions] = &workers[i] == target;
 
 	snprintf(which, sizeof(which), options[session->kind], target->pid);
-	snprintf(command, sizeof(command), "exec bpfpmu stat --json -o session.%d %s %s -e %s -- %s",
-		 session->number, which, random() % 2 ? "-I 300" : "",
-		 "syscalls:sys_enter_umask,faults", "sh -c 'echo; exec sleep 1000'");
+	snprintf(command, sizeof(command),
+		 "exec bpfpmu stat --json -o session.%d %s %s -e %s -- %s", session->number, which,
+		 random() % 2 ? "-I 300" : "", "syscalls:sys_enter_umask,faults",
+		 "sh -c 'echo; exec sleep 1000'");
 	if (pipe2(ready, O_CLOEXEC))
 		err(1, "cannot make a pipe");
 	session->pid = fork();

@@ -174,7 +174,8 @@ static struct error *load_leader(struct leader *leader)
 		return load_error(-errno);
 
 	bpf_map__set_max_entries(skel->maps.events, possible_cpus());
-	err = load_error(bperf_leader_bpf__load(skel)) ?: load_error(bperf_leader_bpf__attach(skel));
+	err = load_error(bperf_leader_bpf__load(skel)) ?:
+							 load_error(bperf_leader_bpf__attach(skel));
 	if (err) {
 		bperf_leader_bpf__destroy(skel);
 		return err;

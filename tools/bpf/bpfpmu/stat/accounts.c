@@ -80,7 +80,9 @@ static void charge_row(struct reader *reader, int cgroup, const struct account *
 	row = row_of(reader->rows, key);
 	add_share(&row->sums[reader->event], news, news->enabled >= LONG_SHARE_NS);
 	snprintf(row->comm, sizeof(row->comm), "%.15s",
-		 !key.pid ? "swapper" : by_thread ? account->comm : account->process_comm);
+		 !key.pid		 ? "swapper" :
+		 key.tid == account->tid ? account->comm :
+					   account->process_comm);
 }
 
 static void take(struct reader *reader, struct mark *mark, const struct account *account)
@@ -94,8 +96,8 @@ static void take(struct reader *reader, struct mark *mark, const struct account 
 
 	if (!reader->cgroups->count)
 		charge_row(reader, 0, account, &news);
-	for (const struct cgroup_node *node = node_of_cgroup(reader->cgroups, account->cgroup); node;
-	     node = node->parent) {
+	for (const struct cgroup_node *node = node_of_cgroup(reader->cgroups, account->cgroup);
+	     node; node = node->parent) {
 		if (node->index >= 0)
 			charge_row(reader, node->index, account, &news);
 	}
@@ -150,7 +152,8 @@ static void take_records(struct reader *reader)
 	__u64 end = end_of_log(reader);
 
 	while (reader->position < end) {
-		const struct ledger_record *place = &reader->ledger->log[(reader->position + 1) % size];
+		const struct ledger_record *place =
+			&reader->ledger->log[(reader->position + 1) % size];
 		bool written = __atomic_load_n(&place->number, __ATOMIC_ACQUIRE) > reader->position;
 		struct ledger_record record = *place;
 

@@ -44,7 +44,8 @@ static char *path_of(const char *root, const char *name)
 			    name, root));
 
 	if (strncmp(path, root, length) || (path[length] && path[length] != '/'))
-		die(failure("'%s' leads out of %s\nGive the path of a directory under it.", name, root));
+		die(failure("'%s' leads out of %s\nGive the path of a directory under it.", name,
+			    root));
 	return path;
 }
 
@@ -175,7 +176,8 @@ void scan_cgroups(struct cgroups *cgroups)
 void note_new_cgroup(struct cgroups *cgroups, __u64 id, __u64 parent_id, __u64 name)
 {
 	const struct known_cgroup *parent = find(cgroups, parent_id);
-	struct cgroup_node *node = parent && parent->is_the_node ? child_named(parent->node, name) : NULL;
+	struct cgroup_node *node = parent && parent->is_the_node ? child_named(parent->node, name) :
+								   NULL;
 
 	if (parent)
 		learn(cgroups, (struct known_cgroup){ id, node ?: parent->node, node });

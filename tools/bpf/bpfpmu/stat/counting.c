@@ -25,7 +25,7 @@ static struct source {
 	struct ledger_cpu *taken;	/* if not: each CPU's state, as last read */
 
 	/* As at the start, or as last seen. */
-	__u64 losses, missed_tasks, missed_cgroups, hotplugs, remote_moves;
+	__u64 losses, missed_tasks, missed_cgroups, hotplugs, rough_moves, flushed_moves;
 } *sources;
 static int nr_sources;
 
@@ -55,7 +55,8 @@ static void open_source(struct source *source)
 		source->wanted[cpu] = has_cpu(source->leader, cpu);
 
 	kind.by_cpu = kind.by_task && stat_options.per_cpu;
-	source->ledger = open_ledger(source->leader, kind, source->wanted, nr_sources > MANY_LEDGERS);
+	source->ledger = open_ledger(source->leader, kind, source->wanted,
+				     nr_sources > MANY_LEDGERS);
 	source->taken = xalloc(possible_cpus(), sizeof(*source->taken));
 	source->reader = (struct reader){
 		.ledger = &source->ledger, .cgroups = report->cgroups, .rows = &report->rows,
@@ -116,7 +117,8 @@ int count_private_events(void)
 static void flush_all(bool first)
 {
 	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		for (const struct source *source = sources; source < sources + nr_sources; source++) {
+		for (const struct source *source = sources; source < sources + nr_sources;
+		     source++) {
 			int counts = source->wanted[cpu] ?
 				     flush_ledger(&source->ledger, cpu, FLUSH_ONLY) : -ENXIO;
 
@@ -169,7 +171,8 @@ static bool has_changed(__u64 *seen, __u64 now)
 
 static void follow_hotplug(void)
 {
-	for (struct source *first = sources; first < sources + nr_sources; first += together(first)) {
+	for (struct source *first = sources; first < sources + nr_sources;
+	     first += together(first)) {
 		if (!has_changed(&first->hotplugs, first->ledger.state->hotplugs))
 			continue;
 
@@ -195,7 +198,7 @@ static unsigned int new_gaps(struct source *source)
 	__u64 tasks = skipped_by(ledger->follows_tasks, ARRAY_SIZE(ledger->follows_tasks));
 	__u64 cgroups = skipped_by(ledger->follows_cgroups, ARRAY_SIZE(ledger->follows_cgroups));
 	bool lost = has_changed(&source->losses, ledger->state->losses) || source->reader.overrun;
-	bool moved = has_changed(&source->remote_moves, ledger->state->remote_moves);
+	bool moved = has_changed(&source->rough_moves, ledger->state->rough_moves);
 	unsigned int gaps = lost ? GAP_TASK : 0;
 
 	/* A fork that was missed leaves a process out for good. */
@@ -208,7 +211,7 @@ static unsigned int new_gaps(struct source *source)
 		report->cgroups->stale = true;
 		gaps |= GAP_PROBE;
 	}
-	if (moved && report->cgroups->count && !ledger->state->sees_running_moves)
+	if (moved && report->cgroups->count)
 		gaps |= GAP_MOVE;
 	return gaps;
 }
@@ -220,7 +223,8 @@ static void note_misses(bool first)
 
 		note_skipped(i, tracepoint ? tracepoint_misses(tracepoint) : 0);
 	}
-	for (struct source *source = sources; is_by_task() && source < sources + nr_sources; source++)
+	for (struct source *source = sources; is_by_task() && source < sources + nr_sources;
+	     source++)
 		note_gaps(source->event, new_gaps(source));
 	if (first)
 		forget_gaps(true);
@@ -299,6 +303,12 @@ static void read_and_forget(void)
 void keep_counting(void)
 {
 	follow_hotplug();
+
+	/* Until it is charged, a task that has been moved while it ran counts for its old cgroup. */
+	if (report->cgroups->count &&
+	    has_changed(&sources->flushed_moves, sources->ledger.state->rough_moves))
+		flush_all(false);
+
 	for (int i = 0; i < nr_sources && is_by_task(); i++)
 		read_log(&sources[i].reader);
 	if (report->cgroups->stale)

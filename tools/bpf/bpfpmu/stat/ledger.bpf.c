@@ -33,14 +33,20 @@ struct cgroup_subsys_state {
 	struct cgroup_subsys_state *parent;
 };
 
-struct cgroup_root {
-	int hierarchy_id;
-};
-
 struct cgroup {
 	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
 	struct cgroup_root *root;
+	__u32 subtree_ss_mask;
+};
+
+struct cgroup_root {
+	int hierarchy_id;
+	struct cgroup cgrp;
+};
+
+struct signal_struct {
+	int nr_threads;
 };
 
 struct css_set {
@@ -51,12 +57,16 @@ struct task_struct {
 	unsigned int __state;
 	struct task_struct *group_leader;
 	struct css_set *cgroups;
+	struct signal_struct *signal;
+	int on_cpu;
 	__u64 start_time;
 	int pid;
 	char comm[STAT_COMM_SIZE];
 };
 
 #pragma clang attribute pop
+
+enum cgroup_subsys_id { perf_event_cgrp_id };
 
 /* These two are the leader's, if there is one. */
 struct {
@@ -154,9 +164,15 @@ static __noinline void log_account(struct account *account, enum record_type typ
 	end_record(record, number);
 }
 
-static __always_inline __u64 cgroup_of(struct task_struct *task)
+/* The id is three checked loads away, and most switches stay in one cgroup. */
+static __always_inline void note_cgroup(struct ledger_cpu *cpu, struct task_struct *task,
+					bool force)
 {
-	return bpf_core_field_exists(task->cgroups) ? task->cgroups->dfl_cgrp->kn->id : 0;
+	if (bpf_core_field_exists(task->cgroups) &&
+	    (force || cpu->css_set != (__u64)task->cgroups)) {
+		cpu->css_set = (__u64)task->cgroups;
+		cpu->cgroup = task->cgroups->dfl_cgrp->kn->id;
+	}
 }
 
 static __always_inline void identify(struct account *account, struct task_struct *task)
@@ -188,7 +204,8 @@ static __noinline struct account *open_account(struct task_struct *task, __u64 c
 static __always_inline bool read_counter(struct bpf_perf_event_value *value)
 {
 	if (kind.has_read_value)
-		return !bpf_perf_event_read_value(&events, BPF_F_CURRENT_CPU, value, sizeof(*value));
+		return !bpf_perf_event_read_value(&events, BPF_F_CURRENT_CPU, value,
+						  sizeof(*value));
 
 	value->counter = bpf_perf_event_read(&events, BPF_F_CURRENT_CPU);
 	value->enabled = bpf_ktime_get_ns();
@@ -282,7 +299,8 @@ static __always_inline struct account *charge(struct ledger_cpu *cpu, struct tas
 	}
 
 	copy_name(account->comm, task);
-	copy_name(account->process_comm, task->group_leader);
+	if (account->pid != account->tid)
+		copy_name(account->process_comm, task->group_leader);
 	if (cpu->wanted)
 		add_news(cpu, &account->total);
 	return account;
@@ -316,7 +334,7 @@ int ledger_switch(__u64 *ctx)
 		log_account(account, RECORD_END, (__u64)prev);
 
 	/* A task that is moved while it runs is charged at the move, and to its old cgroup. */
-	cpu->cgroup = cgroup_of(next);
+	note_cgroup(cpu, next, false);
 	return 0;
 }
 
@@ -350,9 +368,10 @@ static __always_inline bool catch_up(enum purpose purpose)
 		cpu->busy = true;
 		barrier();
 		if (kind.by_task) {
-			cpu->cgroup = cpu->cgroup ?: cgroup_of(task);
+			if (!cpu->cgroup)
+				note_cgroup(cpu, task, true);
 			account = charge(cpu, task);
-			cpu->cgroup = cgroup_of(task);
+			note_cgroup(cpu, task, true);
 		} else if (cpu->wanted) {
 			add_news(cpu, &cpu->total);
 		}
@@ -440,16 +459,36 @@ int ledger_moved(void *ctx)
 	return 0;
 }
 
+/* It is not if v1 has it, nor before some other controller has been enabled. */
+static __always_inline bool perf_controls(struct cgroup *cgroup)
+{
+	struct cgroup_root *root = BPF_CORE_READ(cgroup, root);
+	struct cgroup *top = &root->cgrp;
+
+	return bpf_core_enum_value_exists(enum cgroup_subsys_id, perf_event_cgrp_id) &&
+	       BPF_CORE_READ_BITFIELD_PROBED(top, subtree_ss_mask) >>
+	       bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id) & 1;
+}
+
+static __always_inline bool may_run_elsewhere(struct task_struct *task, bool with_threads)
+{
+	struct task_struct *mover = bpf_get_current_task_btf();
+
+	return (with_threads && task->signal->nr_threads > 1) ||
+	       (task->pid != mover->pid && bpf_core_field_exists(task->on_cpu) &&
+		BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu));
+}
+
 SEC("?tp_btf/cgroup_attach_task")
 int ledger_move(__u64 *ctx)
 {
-	struct task_struct *task = (void *)ctx[2], *mover = bpf_get_current_task_btf();
 	struct ledger_state *state = only_value(&ledger_state);
 	struct cgroup *cgroup = (void *)ctx[0];
 
 	catch_up(TO_CHARGE);
-	if (state && !cgroup->root->hierarchy_id && task->pid != mover->pid)
-		__sync_fetch_and_add(&state->remote_moves, 1);
+	if (state && !cgroup->root->hierarchy_id && may_run_elsewhere((void *)ctx[2], ctx[3] & 1) &&
+	    !(state->link_ids[MOVED_LINK] && perf_controls(cgroup)))
+		__sync_fetch_and_add(&state->rough_moves, 1);
 	return 0;
 }
 

@@ -16,11 +16,17 @@
 #include <linux/bpf.h>
 
 #define LEDGER_VERSION		1
-#define MAX_LEDGER_LINKS	12
 #define STAT_COMM_SIZE		16
 
 /* A pid that the namespace cannot see. */
 #define STAT_NO_PID		(-1)
+
+/* In the order of their attaching: an account must not be opened before its end can be seen. */
+enum ledger_link {
+	SWITCH_LINK, FORK_LINK, EXEC_LINK, EXIT_LINK,
+	MKDIR_LINK, RELEASE_LINK, MOVE_LINK, MOVED_LINK,
+	HOTPLUG_LINK, NR_LINKS
+};
 
 /* Sessions share a ledger if they want one of the same kind. */
 struct ledger_kind {
@@ -40,12 +46,12 @@ struct ledger_state {
 	struct ledger_kind kind;
 	__u64 log_end, last_serial;
 	__u64 hotplugs;		/* steps that CPUs have taken on their way up or down */
-	__u64 remote_moves;	/* of tasks between cgroups, while they may have been running */
+	__u64 rough_moves;	/* between cgroups, of running tasks that were not charged then */
 
-	/* Its maker sets these, and last of all @nr_links. */
+	/* Its maker sets these, and last of all @ready. */
 	__u32 log_size, log_id, accounts_id, flush_id;
-	__u32 link_ids[MAX_LEDGER_LINKS], nr_links;
-	__u32 sees_running_moves;
+	__u32 link_ids[NR_LINKS];	/* 0 for one that it lacks */
+	__u32 ready;
 };
 
 /*
@@ -60,7 +66,7 @@ struct share {
 struct ledger_cpu {
 	struct bpf_perf_event_value done;
 	struct share total;	/* unless it is by task */
-	__u64 cgroup;		/* of the running task, since @done */
+	__u64 cgroup, css_set;	/* of the running task, since @done */
 	__u64 absent_since, timed_until;
 	__u8 wanted;
 	__u8 absent;		/* the event does not count here, so only time is charged */
@@ -72,7 +78,8 @@ struct account {
 	__u64 serial;
 	__u64 start_time, process_start_time;
 	__s32 pid, tid;
-	char comm[STAT_COMM_SIZE], process_comm[STAT_COMM_SIZE];
+	char comm[STAT_COMM_SIZE];
+	char process_comm[STAT_COMM_SIZE];	/* unless it leads its process */
 
 	/* A copy runs forwards.  If it has a newer total, it has these as they were for that. */
 	__u32 copies;		/* in the log */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making a ledger, or joining another session's.  See ledgers.h. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -25,9 +24,6 @@
 
 /* A glob of tracepoints can have hundreds of ledgers. */
 #define SHRINK		16
-
-/* The places in link_ids.  The others follow. */
-enum { FORK_LINK, EXEC_LINK, EXIT_LINK, MKDIR_LINK };
 
 static __u32 id_of_map(int fd)
 {
@@ -84,7 +80,8 @@ static int open_state(int prog)
 		__u32 size = sizeof(map);
 
 		if (fd >= 0 && !bpf_map_get_info_by_fd(fd, &map, &size) &&
-		    !strcmp(map.name, "ledger_state") && map.value_size == sizeof(struct ledger_state))
+		    !strcmp(map.name, "ledger_state") &&
+		    map.value_size == sizeof(struct ledger_state))
 			return fd;
 		close(fd);
 	}
@@ -99,11 +96,12 @@ static int program_of(int link)
 /* Its last session can be leaving just now, and then some of it has gone. */
 static bool hold(struct ledger *ledger, const struct ledger_state *state, int state_fd)
 {
-	int fds[MAX_LEDGER_LINKS + 3], count = 0;
+	int fds[NR_LINKS + 3], count = 0;
 	bool whole = true;
 
-	for (__u32 i = 0; i < state->nr_links; i++) {
-		ledger->links[i] = state->link_ids[i] ? bpf_link_get_fd_by_id(state->link_ids[i]) : -1;
+	for (int i = 0; i < NR_LINKS; i++) {
+		ledger->links[i] = state->link_ids[i] ? bpf_link_get_fd_by_id(state->link_ids[i]) :
+							-1;
 		if (state->link_ids[i])
 			fds[count++] = ledger->links[i];
 	}
@@ -122,7 +120,7 @@ static bool hold(struct ledger *ledger, const struct ledger_state *state, int st
 	ledger->log = map_memory(fds[count - 1], state->log_size * sizeof(*ledger->log), PROT_READ);
 	ledger->state = map_memory(state_fd, sizeof(*state), PROT_READ);
 	for (int i = FORK_LINK; i <= EXIT_LINK; i++)
-		ledger->follows_tasks[i] = program_of(ledger->links[i]);
+		ledger->follows_tasks[i - FORK_LINK] = program_of(ledger->links[i]);
 	ledger->follows_cgroups[0] = program_of(ledger->links[MKDIR_LINK]);
 	return true;
 }
@@ -136,7 +134,7 @@ static bool join(struct ledger *ledger, const struct ledger_kind *kind)
 	for (__u32 id = 0; !joined && !bpf_prog_get_next_id(id, &id);) {
 		int prog = bpf_prog_get_fd_by_id(id), fd = prog < 0 ? -1 : open_state(prog);
 
-		joined = fd >= 0 && !bpf_map_lookup_elem(fd, &zero, &state) && state.nr_links &&
+		joined = fd >= 0 && !bpf_map_lookup_elem(fd, &zero, &state) && state.ready &&
 			 !memcmp(&state.kind, kind, sizeof(*kind)) && hold(ledger, &state, fd);
 		close(fd);
 		close(prog);
@@ -152,23 +150,6 @@ static __u32 room_for_accounts(bool many)
 
 	free(load);
 	return MAX(LEAST_ACCOUNTS / (many ? SHRINK : 1), 4 * threads);
-}
-
-static bool has_tracepoint(const char *name)
-{
-	char type[64];
-
-	snprintf(type, sizeof(type), "btf_trace_%s", name);
-	return kernel_has_type(type, BTF_KIND_TYPEDEF);
-}
-
-/* On a v1 hierarchy, perf's controller does not hear of a move in v2. */
-static bool perf_follows_v2(void)
-{
-	char perf[PATH_MAX], v2[PATH_MAX];
-
-	return cgroupfs_find_mountpoint(perf, sizeof(perf), "perf_event") ||
-	       (!cgroupfs_find_mountpoint(v2, sizeof(v2), "cgroup2") && !strcmp(perf, v2));
 }
 
 static void load(struct ledger_bpf *skel, const struct leader *leader, const bool *wanted)
@@ -190,72 +171,79 @@ static void load(struct ledger_bpf *skel, const struct leader *leader, const boo
 	free(cpus);
 }
 
+static struct bpf_program *program_for(const struct ledger_bpf *skel, enum ledger_link link)
+{
+	struct bpf_program *programs[NR_LINKS] = {
+		skel->progs.ledger_switch, skel->progs.ledger_fork, skel->progs.ledger_exec,
+		skel->progs.ledger_exit, skel->progs.ledger_mkdir, skel->progs.ledger_release,
+		skel->progs.ledger_move, skel->progs.ledger_moved, skel->progs.ledger_hotplug,
+	};
+
+	return programs[link];
+}
+
+static bool needs_link(const struct ledger_kind *kind, enum ledger_link link)
+{
+	static int has_cgroups = -1;
+
+	if (link == HOTPLUG_LINK || !kind->by_task)
+		return link == HOTPLUG_LINK;
+
+	if (has_cgroups < 0)
+		has_cgroups = kernel_has_type("btf_trace_cgroup_mkdir", BTF_KIND_TYPEDEF);
+	return link < MKDIR_LINK || has_cgroups;
+}
+
+static void attach(const struct ledger_bpf *skel, struct ledger_state *state)
+{
+	for (int i = 0; i < NR_LINKS; i++) {
+		struct bpf_link *link;
+
+		if (!needs_link(&state->kind, i))
+			continue;
+
+		/* Only a kernel with CONFIG_CGROUP_PERF has the function for that one. */
+		link = bpf_program__attach(program_for(skel, i));
+		check_load(link || i == MOVED_LINK ? 0 : -errno);
+		state->link_ids[i] = link ? link_info(bpf_link__fd(link)).id : 0;
+	}
+	__atomic_store_n(&state->ready, true, __ATOMIC_RELEASE);
+}
+
 static struct ledger make(const struct leader *leader, struct ledger_kind kind, const bool *wanted,
 			  bool many)
 {
-	static int has_cgroups = -1;
-	struct ledger_bpf *skel = ledger_bpf__open();
 	__u32 log_size = kind.by_task ? LOG_SIZE / (many ? SHRINK : 1) : 1;
-	struct ledger_state *state;
-	struct ledger ledger;
+	struct ledger_bpf *skel = ledger_bpf__open();
+	struct ledger ledger = {};
+	int log;
 
 	check_load(skel ? 0 : -errno);
-	if (has_cgroups < 0 && kind.by_task)
-		has_cgroups = has_tracepoint("cgroup_mkdir");
-
-	/* An account must not be opened before its end can be seen. */
-	struct { struct bpf_program *prog; bool wanted; int place; } parts[] = {
-		{ skel->progs.ledger_switch, kind.by_task, MKDIR_LINK + 1 },
-		{ skel->progs.ledger_fork, kind.by_task, FORK_LINK },
-		{ skel->progs.ledger_exec, kind.by_task, EXEC_LINK },
-		{ skel->progs.ledger_exit, kind.by_task, EXIT_LINK },
-		{ skel->progs.ledger_mkdir, kind.by_task && has_cgroups, MKDIR_LINK },
-		{ skel->progs.ledger_release, kind.by_task && has_cgroups, MKDIR_LINK + 2 },
-		{ skel->progs.ledger_move, kind.by_task && has_cgroups, MKDIR_LINK + 3 },
-		{ skel->progs.ledger_moved, kind.by_task && has_cgroups, MKDIR_LINK + 4 },
-		{ skel->progs.ledger_hotplug, true, MKDIR_LINK + 5 },
-	};
-
 	skel->rodata->kind = kind;
 	skel->rodata->log_size = log_size;
 	bpf_map__set_max_entries(skel->maps.ledger_log, log_size);
 	bpf_map__set_max_entries(skel->maps.accounts, kind.by_task ? room_for_accounts(many) : 1);
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		bpf_program__set_autoload(parts[i].prog, parts[i].wanted);
+	for (int i = 0; i < NR_LINKS; i++)
+		bpf_program__set_autoload(program_for(skel, i), needs_link(&kind, i));
 	load(skel, leader, wanted);
 
-	state = map_memory(bpf_map__fd(skel->maps.ledger_state), sizeof(*state),
-			   PROT_READ | PROT_WRITE);
-	ledger = (struct ledger){
-		.state = state, .accounts = bpf_map__fd(skel->maps.accounts),
-		.log = map_memory(bpf_map__fd(skel->maps.ledger_log),
-				  log_size * sizeof(*ledger.log), PROT_READ),
-		.flush = bpf_program__fd(skel->progs.ledger_flush),
-		.cpus = bpf_map__fd(skel->maps.ledger_cpus),
-		.follows_tasks = {
-			bpf_program__fd(skel->progs.ledger_fork),
-			bpf_program__fd(skel->progs.ledger_exec),
-			bpf_program__fd(skel->progs.ledger_exit),
-		},
-		.follows_cgroups = { bpf_program__fd(skel->progs.ledger_mkdir) },
+	log = bpf_map__fd(skel->maps.ledger_log);
+	ledger.log = map_memory(log, log_size * sizeof(*ledger.log), PROT_READ);
+	ledger.accounts = bpf_map__fd(skel->maps.accounts);
+	ledger.flush = bpf_program__fd(skel->progs.ledger_flush);
+	ledger.cpus = bpf_map__fd(skel->maps.ledger_cpus);
+	for (int i = FORK_LINK; i <= EXIT_LINK; i++)
+		ledger.follows_tasks[i - FORK_LINK] = bpf_program__fd(program_for(skel, i));
+	ledger.follows_cgroups[0] = bpf_program__fd(skel->progs.ledger_mkdir);
+
+	ledger.state = map_memory(bpf_map__fd(skel->maps.ledger_state), sizeof(*ledger.state),
+				  PROT_READ | PROT_WRITE);
+	*ledger.state = (struct ledger_state){
+		.kind = kind, .log_size = log_size, .log_id = id_of_map(log),
+		.accounts_id = id_of_map(ledger.accounts),
+		.flush_id = program_info(ledger.flush, NULL).id,
 	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		struct bpf_link *link = parts[i].wanted ? bpf_program__attach(parts[i].prog) : NULL;
-
-		if (parts[i].prog == skel->progs.ledger_moved)
-			state->sees_running_moves = link && perf_follows_v2();
-		else if (parts[i].wanted)
-			check_load(link ? 0 : -errno);
-		state->link_ids[parts[i].place] = link ? link_info(bpf_link__fd(link)).id : 0;
-	}
-
-	state->kind = kind;
-	state->log_size = log_size;
-	state->log_id = id_of_map(bpf_map__fd(skel->maps.ledger_log));
-	state->accounts_id = id_of_map(ledger.accounts);
-	state->flush_id = program_info(ledger.flush, NULL).id;
-	__atomic_store_n(&state->nr_links, ARRAY_SIZE(parts), __ATOMIC_RELEASE);
+	attach(skel, ledger.state);
 	return ledger;
 }
 

@@ -12,7 +12,7 @@ struct ledger {
 	struct ledger_record *log;
 	int accounts, flush;
 	int cpus;			/* unless it is by task */
-	int links[MAX_LEDGER_LINKS];
+	int links[NR_LINKS];
 
 	/* The programs that a task must not get past: for forks and execs, and for cgroups. */
 	int follows_tasks[3], follows_cgroups[1];
