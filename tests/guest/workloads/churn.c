@@ -167,7 +167,7 @@ static void move(struct worker *worker, int cgroup)
 	int fd = open(path_of(cgroup, "cgroup.procs"), O_WRONLY);
 
 	if (dprintf(fd, "%d", worker->pid) < 0 || close(fd))
-		err(1, "cannot move a worker");
+		err(1, "cannot write to cgroup.procs");
 	worker->cgroup = cgroup;
 }
 

@@ -61,6 +61,11 @@ static struct mark *mark_of(struct reader *reader, const struct account *account
 	return mark;
 }
 
+static void name_row(struct stat_row *row, const char *comm)
+{
+	snprintf(row->comm, sizeof(row->comm), "%.15s", row->key.pid ? comm : "swapper");
+}
+
 static void charge_row(struct reader *reader, int cgroup, const struct account *account,
 		       const struct share *news)
 {
@@ -79,10 +84,8 @@ static void charge_row(struct reader *reader, int cgroup, const struct account *
 
 	row = row_of(reader->rows, key);
 	add_share(&row->sums[reader->event], news, news->enabled >= LONG_SHARE_NS);
-	snprintf(row->comm, sizeof(row->comm), "%.15s",
-		 !key.pid		 ? "swapper" :
-		 key.tid == account->tid ? account->comm :
-					   account->process_comm);
+	if (key.tid == account->tid || !*row->comm)
+		name_row(row, key.tid == account->tid ? account->comm : account->process_comm);
 }
 
 static void take(struct reader *reader, struct mark *mark, const struct account *account)
@@ -208,6 +211,27 @@ static struct account *copy_accounts(const struct ledger *ledger, size_t *count)
 	return accounts;
 }
 
+static int by_tid(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+/* A process has the name of its first thread, which may have changed it, and not run since. */
+static void name_processes(struct stat_rows *rows, struct account *accounts, size_t count)
+{
+	qsort(accounts, count, sizeof(*accounts), by_tid);
+	for (int i = 0; i < rows->count; i++) {
+		struct stat_row *row = rows->rows[i];
+		const struct account *first = bsearch(&(struct account){ .tid = row->key.pid },
+						      accounts, count, sizeof(*accounts), by_tid);
+
+		if (first && first->start_time == row->key.start_time)
+			name_row(row, first->comm);
+	}
+}
+
 /* The log comes second, so that it has whatever has happened to an account before its copy. */
 void read_accounts(struct reader *reader)
 {
@@ -221,6 +245,8 @@ void read_accounts(struct reader *reader)
 		if (!mark->ended && account->copies >= mark->copies)
 			take(reader, mark, account);
 	}
+	if (stat_options.split == SPLIT_PROCESS)
+		name_processes(reader->rows, accounts, count);
 	forget_ended(reader);
 	free(accounts);
 }

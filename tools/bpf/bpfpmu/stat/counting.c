@@ -304,7 +304,7 @@ void keep_counting(void)
 {
 	follow_hotplug();
 
-	/* Until it is charged, a task that has been moved while it ran counts for its old cgroup. */
+	/* Until it is charged, a task that was moved while it ran counts for its old cgroup. */
 	if (report->cgroups->count &&
 	    has_changed(&sources->flushed_moves, sources->ledger.state->rough_moves))
 		flush_all(false);

@@ -2,8 +2,8 @@
 /*
  * A ledger's programs.  See ledger.h.
  *
- * They read the leader's event by themselves.  To attach to the leader, as perf's followers do,
- * would cost more than the read, and a trampoline takes only some 38 programs.
+ * They are not attached to the leader, as perf's followers are: a trampoline costs more than a
+ * second program on the tracepoint, and takes only some 38 programs.
  *
  * Context: a CPU's state and its running task's account are touched only on that CPU, with
  * preemption off and the state busy.
@@ -175,10 +175,19 @@ static __always_inline void note_cgroup(struct ledger_cpu *cpu, struct task_stru
 	}
 }
 
+static __always_inline void copy_name(char *to, struct task_struct *task)
+{
+	const __u64 *from = (const __u64 *)task->comm;
+
+	((__u64 *)to)[0] = from[0];
+	((__u64 *)to)[1] = from[1];
+}
+
 static __always_inline void identify(struct account *account, struct task_struct *task)
 {
 	account->pid = visible_id(task->group_leader, kind.pid_namespace);
 	account->tid = visible_id(task, kind.pid_namespace);
+	copy_name(account->process_comm, task->group_leader);
 
 	/* The CPUs' idle tasks are one. */
 	account->start_time = task->pid ? task->start_time : 0;
@@ -253,34 +262,43 @@ static __noinline __u64 take_absence(struct ledger_cpu *cpu, struct bpf_perf_eve
 	return absence > time ? absence - time : !!absence;
 }
 
-static __always_inline void add_news(struct ledger_cpu *cpu, struct share *total)
+static __always_inline void add_reading(struct ledger_cpu *cpu, struct share *total,
+					const struct bpf_perf_event_value *now)
+{
+	__u64 enabled = now->enabled - cpu->done.enabled;
+
+	total->count += now->counter - cpu->done.counter;
+	total->enabled += enabled;
+	total->waiting += enabled - (now->running - cpu->done.running);
+	cpu->done = *now;
+}
+
+static __noinline void add_news(struct ledger_cpu *cpu, struct share *total)
 {
 	struct bpf_perf_event_value now;
 	bool was_read = read_counter(&now);
-	__u64 enabled;
 
 	/* At first, @done is zero. */
-	if (__builtin_expect(!was_read || cpu->absent || now.enabled < cpu->done.enabled ||
-			     !cpu->done.enabled, 0))
+	if (!was_read || cpu->absent || now.enabled < cpu->done.enabled || !cpu->done.enabled)
 		total->absent += take_absence(cpu, &now, was_read);
-
-	enabled = now.enabled - cpu->done.enabled;
-	total->count += now.counter - cpu->done.counter;
-	total->enabled += enabled;
-	total->waiting += enabled - (now.running - cpu->done.running);
-	cpu->done = now;
+	add_reading(cpu, total, &now);
 }
 
-static __always_inline void copy_name(char *to, struct task_struct *task)
+/* At a context switch the leader has just read the counter, as it was attached before us. */
+static __always_inline void add_news_at_switch(struct ledger_cpu *cpu, struct share *total)
 {
-	const __u64 *from = (const __u64 *)task->comm;
+	const struct bpf_perf_event_value *now = only_value(&prev_readings);
 
-	((__u64 *)to)[0] = from[0];
-	((__u64 *)to)[1] = from[1];
+	if (__builtin_expect(now && now->enabled > cpu->done.enabled && cpu->done.enabled &&
+			     !cpu->absent, 1))
+		add_reading(cpu, total, now);
+	else if (cpu->wanted)
+		add_news(cpu, total);
 }
 
 /* Charge @task, which is running, with all that has come.  Returns NULL if it has no account. */
-static __always_inline struct account *charge(struct ledger_cpu *cpu, struct task_struct *task)
+static __always_inline struct account *charge(struct ledger_cpu *cpu, struct task_struct *task,
+					      bool at_switch)
 {
 	__u64 key = (__u64)task;
 	struct account *account = bpf_map_lookup_elem(&accounts, &key);
@@ -299,9 +317,9 @@ static __always_inline struct account *charge(struct ledger_cpu *cpu, struct tas
 	}
 
 	copy_name(account->comm, task);
-	if (account->pid != account->tid)
-		copy_name(account->process_comm, task->group_leader);
-	if (cpu->wanted)
+	if (at_switch)
+		add_news_at_switch(cpu, &account->total);
+	else if (cpu->wanted)
 		add_news(cpu, &account->total);
 	return account;
 }
@@ -327,7 +345,7 @@ int ledger_switch(__u64 *ctx)
 	if (!cpu)
 		return 0;
 
-	account = charge(cpu, prev);
+	account = charge(cpu, prev, true);
 	if (!account)
 		lose_news(cpu);
 	else if (prev->__state == TASK_DEAD)
@@ -370,7 +388,7 @@ static __always_inline bool catch_up(enum purpose purpose)
 		if (kind.by_task) {
 			if (!cpu->cgroup)
 				note_cgroup(cpu, task, true);
-			account = charge(cpu, task);
+			account = charge(cpu, task, false);
 			note_cgroup(cpu, task, true);
 		} else if (cpu->wanted) {
 			add_news(cpu, &cpu->total);

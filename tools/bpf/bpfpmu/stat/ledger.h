@@ -79,7 +79,7 @@ struct account {
 	__u64 start_time, process_start_time;
 	__s32 pid, tid;
 	char comm[STAT_COMM_SIZE];
-	char process_comm[STAT_COMM_SIZE];	/* unless it leads its process */
+	char process_comm[STAT_COMM_SIZE];	/* as it was at first */
 
 	/* A copy runs forwards.  If it has a newer total, it has these as they were for that. */
 	__u32 copies;		/* in the log */

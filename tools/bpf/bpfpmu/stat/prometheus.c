@@ -38,7 +38,7 @@ static int copy_permissions(int fd, const char *path)
 
 	/* Only root can keep another's ownership. */
 	if (fchown(fd, old.st_uid, old.st_gid) && fchown(fd, -1, old.st_gid))
-		old.st_mode &= ~S_IRWXG | file_mode;
+		old.st_mode &= ~0070 | file_mode;
 	return fchmod(fd, old.st_mode & ACCESSPERMS);
 }
 

@@ -58,7 +58,7 @@ static long hash_call(__u32 index, struct walk *walk)
 	if (walk->coarse && call->flags & CALL_INTERRUPT)
 		return 0;
 
-	/* Who has called the root is of no account.  The depth of a frame says whose callee it is. */
+	/* The root's caller is of no account.  The depth of a frame says whose callee it is. */
 	if (index)
 		hash = mix(hash, (__u64)call->return_address << 32 | (walk->root_sp - call->sp));
 	else
