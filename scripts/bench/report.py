@@ -4,7 +4,7 @@
 
 Usage: report.py DIRECTORY tcg|kvm PMU
 
-Reads KERNEL-BOOT.txt there, and writes table.txt, bench.json and chart.svg.
+Reads KERNEL-BOOT.txt there, and writes table.txt, bench.json, chart.svg and sessions.svg.
 """
 import json
 import sys
@@ -177,6 +177,8 @@ class Chart:
         self.shapes: list[str] = []
         self.y = 20
         self.text(10, source)
+
+    def legend(self) -> None:
         self.y += 12
         for i, (name, colour) in enumerate(self.SERIES):
             self.bar(10 + 80 * i, self.BAR, colour, name)
@@ -246,6 +248,7 @@ def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
                 ours.get((unit, better))]
 
     chart = Chart(f"{source} With {BOOTS['off']}.")
+    chart.legend()
     chart.panel("LBR entries wasted per snapshot", {
         kind: bars("wasted_entries", f"snapshot_{kind}", f"at_probe_{kind}")
         for kind in CHARTED})
@@ -253,6 +256,11 @@ def draw_chart(stock: Figures, ours: Figures, source: str) -> str:
         "one count": bars("instructions", "read"),
         "one count with times": bars("instructions", "read_value"),
         "four with times": bars("instructions", "read_value_of_4", "batch_of_4")})
+    return chart.svg()
+
+
+def draw_sessions(stock: Figures, ours: Figures, source: str) -> str:
+    chart = Chart(f"{source} With {BOOTS['off']}.")
     chart.lines("Instructions added to a context switch, by the sessions that count its process",
                 by_sessions(stock, ours, "this_process"))
     return chart.svg()
@@ -280,6 +288,7 @@ def main(directory: Path, accel: str, pmu: str) -> None:
         *format_targets(stock, ours, targets), *format_rows(rows),
         *format_switches(stock, ours, bool(targets)), ""]))
     (directory / "chart.svg").write_text(draw_chart(stock, ours, source))
+    (directory / "sessions.svg").write_text(draw_sessions(stock, ours, source))
     (directory / "bench.json").write_text(json.dumps({
         "linux": facts["version"],
         "emulated": accel != "kvm",

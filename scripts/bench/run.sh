@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Run pmu_bench on the stock and release kernels, and print them side by side.  Measure our
 # tools and their peers on the release kernel.
-# Leaves the raw figures, the table, the JSON and a chart in build/bench, or for the
+# Leaves the raw figures, the table, the JSON and the charts in build/bench, or for the
 # newest base in build/bench-VERSION.  Another PMU than the default adds -KIND, and skid -skid.
 . "$(dirname "$0")/../lib.sh"
 
@@ -70,4 +70,4 @@ rm -rf "$out"
 mv "$out.new" "$out"
 
 cat "$out/$shown"
-say "==> The table, the JSON and a chart are in ${out#"$TOP"/}/"
+say "==> The table, the JSON and the charts are in ${out#"$TOP"/}/"

@@ -32,6 +32,7 @@ slow_test_at_random_on_the_debug_kernel() {
 }
 
 # The anonymous memory of the sessions that stay, and the kernel's for the accounts.
+# shellcheck disable=SC2154 # sessions.sh has it
 inside_long_run() {
 	local steps session
 
@@ -50,7 +51,6 @@ inside_long_run() {
 	end_sessions
 }
 
-# shellcheck disable=SC2154 # sessions.sh has it
 slow_test_memory_is_flat_at_ten_times_the_run() {
 	local -a sizes
 
@@ -131,7 +131,7 @@ inside_hotplug() {
 	sleep 2
 	echo >/run/next
 	wait $target
-	sharing counters 3 >counters
+	sharing counters 3 >in-use
 	end_sessions
 }
 
@@ -145,7 +145,7 @@ test_cpus_that_come_online_are_counted() {
 	holds cpus.0 '.[0] | n($umask) == 507 and .events[].incomplete == ["cpu_left_out"]'
 	has "$(<cpus.prom)" '^bpfpmu_incomplete.*cpu_left_out'
 	has "$(<cpus.3)" '^500,'
-	same "$(<counters)" '1 1 1'
+	same "$(<in-use)" '1 1 1'
 }
 
 # Case 74.

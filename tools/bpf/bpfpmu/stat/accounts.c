@@ -149,6 +149,19 @@ static __u64 end_of_log(const struct reader *reader)
 	return __atomic_load_n(&reader->ledger->state->log_end, __ATOMIC_ACQUIRE);
 }
 
+static void skip_lost_records(struct reader *reader)
+{
+	__u32 size = reader->ledger->state->log_size;
+
+	/* The oldest that are left would be overwritten before they were read. */
+	reader->position = end_of_log(reader) - size + size / 16;
+	reader->overrun = true;
+	reader->cgroups->stale = true;
+
+	/* The command's exec may have been among them. */
+	set_followed(reader, reader->command, true);
+}
+
 static void take_records(struct reader *reader)
 {
 	__u32 size = reader->ledger->state->log_size;
@@ -163,9 +176,7 @@ static void take_records(struct reader *reader)
 		/* A writer that has come round again may have been at it during the copy. */
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (end_of_log(reader) - reader->position > size) {
-			reader->position = end_of_log(reader) - size + size / 16;
-			reader->overrun = true;
-			reader->cgroups->stale = true;
+			skip_lost_records(reader);
 		} else if (written) {
 			take_record(reader, &record);
 			reader->position++;
