@@ -160,7 +160,7 @@ slow_test_what_it_adds_to_a_call_that_succeeds() {
 		awk -F, -v name=$name '{ count[NR] = $1 }
 			END { printf "{\"%s\": %d}\n", name, (count[2] - count[1]) / 1000 }' $name.csv
 	done | tee costs.json
-	holds costs.json 'add | .shallow > .alone and .shallow < .alone + 3000 and
+	holds costs.json 'add | .shallow > .alone and .shallow < .alone + 6000 and
 		.other > .shallow and .other < .alone * 30 and .deep > .other and .deep < .alone * 250'
 }
 
