@@ -46,12 +46,13 @@ choose_options() {
 
 # cost PREFIX MODE COMMAND...
 cost() {
-	local count options
+	local count more options
 
 	for count in "${counts[@]}"; do
 		while ((${#sessions[@]} < count)); do
 			choose_options "$2" ${#sessions[@]}
-			start_sessions 1 cost "${@:3}" -e cycles:u "${options[@]}"
+			[[ $2 = own_* ]] && more=1 || more=$((count - ${#sessions[@]}))
+			start_sessions $more cost "${@:3}" -e cycles:u "${options[@]}"
 		done
 		per_switch
 		echo "instructions_added_per_switch $1$2_$count $((figure - idle))"

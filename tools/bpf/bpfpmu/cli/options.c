@@ -130,7 +130,7 @@ static void set_json(char *unused __maybe_unused)
 	set_format(FORMAT_JSON);
 }
 
-static void set_top(char *text)
+void set_top(char *text)
 {
 	options.top = parse_count("--top", text, 1, INT_MAX);
 }

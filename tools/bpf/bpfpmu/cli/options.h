@@ -55,6 +55,9 @@ int parse_count(const char *option, const char *text, int least, int most);
 /* The same for a percentage, which can have its sign after it. */
 double parse_percent(const char *option, const char *text);
 
+/* --top, for a command that has no --sort. */
+void set_top(char *text);
+
 /* For an option that can be repeated. */
 void append_to_list(const char **list, const char *more);
 

@@ -29,11 +29,6 @@ static void set_limit(char *text)
 	limit = parse_percent("--fail-above", text);
 }
 
-static void set_top(char *text)
-{
-	options.top = parse_count("--top", text, 1, INT_MAX);
-}
-
 static const struct option_spec own_options[] = {
 	{ 'e', "event", "EVENTS", "compare only these", .parse = add_events },
 	{ 0, "fail-above", "PERCENT", "exit with 1 if a cost has risen by more",

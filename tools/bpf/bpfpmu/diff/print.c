@@ -8,8 +8,6 @@
 #include "lib/flame.h"
 #include "lib/origin.h"
 
-/* For a file. */
-#define USUAL_WIDTH	100
 #define FIGURES_WIDTH	64
 
 const char * const figure_names[NR_FIGURES] = { "median", "min", "mean", "self", "total" };

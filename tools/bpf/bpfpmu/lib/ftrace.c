@@ -14,13 +14,6 @@
 static __u64 *starts;
 static int nr_starts;
 
-static int by_value(const void *left, const void *right)
-{
-	const __u64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static void add_start(__u64 start)
 {
 	starts = grow(starts, nr_starts, sizeof(start));
@@ -106,11 +99,11 @@ struct error *ftrace_load(void)
 	else
 		read_names(file);
 	fclose(file);
-	qsort(starts, nr_starts, sizeof(*starts), by_value);
+	qsort(starts, nr_starts, sizeof(*starts), compare_u64);
 	return NULL;
 }
 
 bool is_traceable(const struct ksym *sym)
 {
-	return bsearch(&sym->start, starts, nr_starts, sizeof(*starts), by_value);
+	return bsearch(&sym->start, starts, nr_starts, sizeof(*starts), compare_u64);
 }

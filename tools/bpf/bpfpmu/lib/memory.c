@@ -46,3 +46,10 @@ void *grow(void *array, size_t count, size_t size)
 	memset(array + count * size, 0, size);
 	return array;
 }
+
+int compare_u64(const void *left, const void *right)
+{
+	const __u64 *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}

@@ -16,6 +16,9 @@ enum format {
 	FORMAT_JSON,
 };
 
+/* The columns of a table, where output_width() does not know. */
+#define USUAL_WIDTH	100
+
 #define NOT_COUNTED	"<not counted>"
 
 /* Fails if output_open() is sure to.  It does not touch the file. */

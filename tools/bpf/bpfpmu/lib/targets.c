@@ -45,13 +45,6 @@ static int row_named(struct targets *targets, const char *name)
 	return (long)found->data;
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const __u64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 struct site_key {
 	__u64 address;
 	int number;
@@ -59,7 +52,7 @@ struct site_key {
 
 const struct site *find_site(const struct targets *targets, const struct ksym *sym)
 {
-	struct site_key **found = tfind(&sym->start, &targets->sites_by_address, by_address);
+	struct site_key **found = tfind(&sym->start, &targets->sites_by_address, compare_u64);
 
 	return found ? &targets->sites[(*found)->number] : NULL;
 }
@@ -95,7 +88,7 @@ struct error *add_site(struct targets *targets, struct site site, const char *na
 	targets->sites = grow(targets->sites, targets->nr_sites, sizeof(site));
 	key = xalloc(1, sizeof(*key));
 	*key = (struct site_key){ site.sym->start, targets->nr_sites };
-	allocated(tsearch(key, &targets->sites_by_address, by_address));
+	allocated(tsearch(key, &targets->sites_by_address, compare_u64));
 	targets->sites[targets->nr_sites++] = site;
 	return NULL;
 }

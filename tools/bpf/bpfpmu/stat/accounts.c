@@ -27,13 +27,6 @@ struct mark {
 	struct mark *next_ended;
 };
 
-static int by_serial(const void *left, const void *right)
-{
-	const __u64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static bool is_followed(const struct reader *reader, int pid)
 {
 	return !reader->followed || (pid > 0 && pid < PID_LIMIT &&
@@ -49,7 +42,7 @@ static void set_followed(struct reader *reader, int pid, bool followed)
 /* A process's id can be used again, so whether a task is wanted is settled when it is first met. */
 static struct mark *mark_of(struct reader *reader, const struct account *account)
 {
-	struct mark **found = tfind(&account->serial, &reader->marks, by_serial), *mark;
+	struct mark **found = tfind(&account->serial, &reader->marks, compare_u64), *mark;
 
 	if (found)
 		return *found;
@@ -57,7 +50,7 @@ static struct mark *mark_of(struct reader *reader, const struct account *account
 	mark = xalloc(1, sizeof(*mark));
 	mark->serial = account->serial;
 	mark->wanted = is_followed(reader, account->pid);
-	allocated(tsearch(mark, &reader->marks, by_serial));
+	allocated(tsearch(mark, &reader->marks, compare_u64));
 	return mark;
 }
 
@@ -192,7 +185,7 @@ static void forget_ended(struct reader *reader)
 		struct mark *mark = reader->ended;
 
 		reader->ended = mark->next_ended;
-		tdelete(mark, &reader->marks, by_serial);
+		tdelete(mark, &reader->marks, compare_u64);
 		free(mark);
 	}
 }

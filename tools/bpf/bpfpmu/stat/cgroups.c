@@ -115,16 +115,9 @@ struct cgroups find_cgroups(const char *list)
 	return cgroups;
 }
 
-static int by_id(const void *left, const void *right)
-{
-	const __u64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static struct known_cgroup *find(const struct cgroups *cgroups, __u64 id)
 {
-	struct known_cgroup **found = tfind(&id, &cgroups->known, by_id);
+	struct known_cgroup **found = tfind(&id, &cgroups->known, compare_u64);
 
 	return found ? *found : NULL;
 }
@@ -134,7 +127,7 @@ static void learn(struct cgroups *cgroups, struct known_cgroup news)
 	struct known_cgroup *known = find(cgroups, news.id) ?: xalloc(1, sizeof(*known));
 
 	*known = news;
-	allocated(tsearch(known, &cgroups->known, by_id));
+	allocated(tsearch(known, &cgroups->known, compare_u64));
 }
 
 /* nftw() passes no argument on. */
@@ -203,7 +196,7 @@ void forget_gone_cgroups(struct cgroups *cgroups, int count)
 		struct known_cgroup *known = find(cgroups, cgroups->gone[i]);
 
 		if (known)
-			tdelete(known, &cgroups->known, by_id);
+			tdelete(known, &cgroups->known, compare_u64);
 		free(known);
 	}
 	cgroups->nr_gone -= count;

@@ -11,9 +11,6 @@
 #include "lib/text.h"
 #include "tree/print.h"
 
-/* For a file, in which no name is cut. */
-#define USUAL_WIDTH	100
-
 #define LEAST_ROOM	16
 
 enum column { CALLS, TOTAL, SELF, MEAN, MEDIAN, LEAST, SHARE, NR_COLUMNS };

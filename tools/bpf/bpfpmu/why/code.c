@@ -24,13 +24,6 @@ void set_code_reader(const __u8 *(*reader)(__u64 address))
 	read_page = reader;
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const __u64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static struct page *page_at(__u64 address)
 {
 	static struct page *page;
@@ -39,12 +32,12 @@ static struct page *page_at(__u64 address)
 
 	address -= address % CODE_PAGE;
 	if (!page || page->address != address) {
-		found = tfind(&address, &pages, by_address);
+		found = tfind(&address, &pages, compare_u64);
 		page = found ? *found : xalloc(1, sizeof(*page));
 		page->address = address;
 		page->stale |= !found;
 		if (!found)
-			allocated(tsearch(page, &pages, by_address));
+			allocated(tsearch(page, &pages, compare_u64));
 	}
 
 	if (page->stale) {

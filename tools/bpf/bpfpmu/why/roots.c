@@ -81,7 +81,7 @@ static struct words expand_words(void)
 			die_usage("why takes system calls and kernel functions, not '%s'\n"
 				  "A command goes after --.", word);
 
-		add_system_call(&words, word + (strncmp(word, "sys_", 4) ? 0 : 4));
+		add_system_call(&words, word + (strncasecmp(word, "sys_", 4) ? 0 : 4));
 		for (size_t j = 0; j < ARRAY_SIZE(other_names); j++) {
 			if (!strcmp(word, other_names[j][0]))
 				add_system_call(&words, other_names[j][1]);
