@@ -371,9 +371,12 @@ int trampoline_exit(void *ctx)
 SEC("?kprobe.session")
 int kprobe_session(struct pt_regs___func *regs)
 {
+	/* Read once: two reads may share a pointer into the context, which the verifier refuses. */
+	__u64 sp = regs->sp;
+
 	if (is_return(regs))
-		return on_exit(regs, regs->sp, true);
-	return !on_entry(regs, regs->sp, true);
+		return on_exit(regs, sp, true);
+	return !on_entry(regs, sp, true);
 }
 
 SEC("?kprobe")
