@@ -371,7 +371,6 @@ int trampoline_exit(void *ctx)
 SEC("?kprobe.session")
 int kprobe_session(struct pt_regs___func *regs)
 {
-	/* Read once: two reads may share a pointer into the context, which the verifier refuses. */
 	__u64 sp = regs->sp;
 
 	if (is_return(regs))

@@ -13,6 +13,10 @@ bool bpf_session_is_return___bare(void)
 bool bpf_session_is_return___ctx(void *ctx)
 	__ksym __weak;
 
+/*
+ * Read a register that both ends need before asking.  With a read in each branch, clang may
+ * compute its address just once, and the verifier refuses such a pointer into the context.
+ */
 static __always_inline bool is_return(void *ctx)
 {
 	return bpf_ksym_exists(bpf_session_is_return___bare) ? bpf_session_is_return___bare() :

@@ -89,19 +89,20 @@ static __always_inline int leave_root(struct trace *trace, union why_cookie cook
 SEC("?kprobe.session")
 int on_root(struct pt_regs___why *regs)
 {
+	__u64 sp = regs->sp;
 	union why_cookie cookie;
 	struct trace *trace;
 
 	if (is_return(regs)) {
 		take_snapshot();
-		return leave_root(find_trace(regs->sp), cookie_of(regs), regs->sp, regs->ax);
+		return leave_root(find_trace(sp), cookie_of(regs), sp, regs->ax);
 	}
 
 	if (!is_followed(bpf_get_current_task_btf()))
 		return SKIP_RETURN;
 
 	cookie = cookie_of(regs);
-	trace = trace_for_root(regs->sp, cookie);
+	trace = trace_for_root(sp, cookie);
 	if (trace)
 		enter(trace, cookie, regs);
 	return SEE_RETURN;
@@ -110,17 +111,18 @@ int on_root(struct pt_regs___why *regs)
 SEC("?kprobe.session")
 int on_callee(struct pt_regs___why *regs)
 {
+	__u64 sp = regs->sp;
 	struct trace *trace;
 	struct call *call;
 
 	if (!is_return(regs)) {
-		trace = trace_at_entry(regs->sp, regs->sp);
+		trace = trace_at_entry(sp, sp);
 		return trace && enter(trace, cookie_of(regs), regs) ? SEE_RETURN : SKIP_RETURN;
 	}
 
 	take_snapshot();
-	trace = find_trace(regs->sp);
-	call = trace ? finish_call(trace, cookie_of(regs), regs->sp, regs->ax) : NULL;
+	trace = find_trace(sp);
+	call = trace ? finish_call(trace, cookie_of(regs), sp, regs->ax) : NULL;
 	if (call)
 		pop_call(trace, call);
 	return 0;
