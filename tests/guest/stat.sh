@@ -153,8 +153,9 @@ test_what_a_count_lacks_is_marked() {
 	marked fork task_not_followed
 	marked hybrid other_pmu
 	holds no_rows 'length > 0 and all(.[].events[]; .incomplete == ["task_not_followed"])'
+	# One loop, and whichever of the four programs' starts the scheduler put on that CPU.
 	holds hybrid.json '.[0].events[] | select(.incomplete != []) |
-		(.total | near(20200000; 200000)) and (.percent_counted | near(50; 45)) and
+		(.total | near(20500000; 500000)) and (.percent_counted | near(50; 45)) and
 		.scaled == false'
 	holds all 'all(.[].events[]; .incomplete == ["other_pmu"] and (.percent_counted | near(50; 25)))'
 	holds group '.[0] | [.events[].incomplete] == [[], [], ["other_pmu"]] and
