@@ -228,12 +228,14 @@ inside_capabilities() {
 test_check_with_some_capabilities() {
 	expect 0 guest "$(script_of inside_capabilities)"
 	tail ./{two,three,four,root}.err
-	has "$out" '^two 1 1 1 1 1$'
-	has "$out" '^three 1 0 0 1 1$'
+	has "$out" '^two 1 1 1 0 1$'
+	has "$out" '^three 0 0 0 0 1$'
 	has "$out" '^four 0 0 0 0 1$'
 	has "$out" '^root 1 1 1 1 1$'
 	holds two.json 'any(.required and (.ok | not) and (.remedy | test("CAP_SYSLOG")))'
-	holds three.json 'map(select(.required and (.ok | not)).check) == ["CAP_SYS_ADMIN, for stat"]'
+	holds three.json 'any(.check == "CAP_SYS_ADMIN, for stat" and (.ok | not))'
+	has "$(<three.err)" 'cannot share cycles: that takes CAP_SYS_ADMIN'
+	has "$(<four.err)" 'as with --shallow: cannot read .*/available_filter_functions'
 	holds four.json 'any(.check == "tracefs, for globs" and (.why | test("Permission denied")))'
 	holds root.json 'any(.check == "BPF" and (.ok | not))'
 }

@@ -177,14 +177,6 @@ static bool may_not_trace(void)
 	return try_fexit(0, 0) == -EPERM;
 }
 
-/* To find what others have loaded takes CAP_SYS_ADMIN. */
-static bool may_list_objects(void)
-{
-	__u32 id;
-
-	return !bpf_btf_get_next_id(0, &id) || errno != EPERM;
-}
-
 static bool check_bpf(void)
 {
 	int fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, NULL);
@@ -219,8 +211,8 @@ static void check_kernel(void)
 {
 	report_error("kernel addresses", true, ksyms_load());
 	report_error("tracefs, for globs", false, check_ftrace_list());
-	report("CAP_SYS_ADMIN, for stat", true, may_list_objects() ? NULL :
-	       "Without it stat cannot attach its programs, and why cannot probe a module.",
+	report("CAP_SYS_ADMIN, for stat", false, may_list_objects() ? NULL :
+	       "Without it stat cannot share counters, and why cannot probe a module.",
 	       "Run bpfpmu as root.");
 	report("bpffs, for stat", false, bpf_fs__mountpoint() ? NULL :
 	       "It is not mounted, so stat cannot share counters.",

@@ -116,6 +116,13 @@ bool preemption_may_be_turned_off(void)
 	return modes ? !preempts(modes) : kernel_is_built_with("PREEMPT_DYNAMIC");
 }
 
+bool may_list_objects(void)
+{
+	__u32 id;
+
+	return !bpf_btf_get_next_id(0, &id) || errno != EPERM;
+}
+
 bool has_kprobe_sessions(void)
 {
 	return kernel_has_type("bpf_kprobe_multi_link", BTF_KIND_STRUCT) &&

@@ -34,6 +34,9 @@ bool programs_are_preempted(void);
 /* Is this a kernel that can preempt, and may have been booted not to? */
 bool preemption_may_be_turned_off(void);
 
+/* To find what others have loaded takes CAP_SYS_ADMIN. */
+bool may_list_objects(void);
+
 /* Can one kprobe.multi link see both the entries and the returns? */
 bool has_kprobe_sessions(void);
 

@@ -309,6 +309,8 @@ struct error *get_leaders(struct leader *leaders, int count, const char *attr_ma
 	if (!has_read_value())
 		return private_leaders(leaders, count,
 				       "the kernel lacks bpf_perf_event_read_value()");
+	if (!may_list_objects())
+		return private_leaders(leaders, count, "that takes CAP_SYS_ADMIN");
 	err = open_attr_map(attr_map_path);
 	if (attr_map_fd < 0)
 		return err ?: private_leaders(leaders, count, attr_map.why);

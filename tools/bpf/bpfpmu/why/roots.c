@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "lib/ftrace.h"
 #include "lib/probes.h"
 #include "lib/programs.h"
 #include "why/roots.h"
@@ -191,6 +192,22 @@ static void make_cookies(struct roots *roots)
 			    "Try a caller, or the system call."));
 }
 
+/* Says why, if not. */
+static bool can_probe_callees(void)
+{
+	struct error *err;
+
+	if (!has_kprobe_sessions()) {
+		notice("before Linux 6.10, callees cannot be probed, so this is as with --shallow");
+		return false;
+	}
+
+	err = check_ftrace_list();
+	if (err)
+		notice("this is as with --shallow: %s", err->text);
+	return !err;
+}
+
 void find_roots(struct roots *roots, bool shallow)
 {
 	struct targets *targets = &roots->targets;
@@ -198,9 +215,7 @@ void find_roots(struct roots *roots, bool shallow)
 
 	or_die(ksyms_load());
 	words = expand_words();
-	if (!shallow && !has_kprobe_sessions())
-		notice("before Linux 6.10, callees cannot be probed, so this is as with --shallow");
-	shallow |= !has_kprobe_sessions();
+	shallow = shallow || !can_probe_callees();
 
 	or_die(find_targets(targets, words.at, words.count, shallow ? 0 : TARGETS_CALLEES,
 			    &options.scope, options.vmlinux));
