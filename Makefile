@@ -32,6 +32,8 @@ Variables:
   KERNEL=kasan                 debug, with KASAN, kmemleak and fault injection
   KERNEL=rt                    debug, with PREEMPT_RT
   KERNEL=clang                 release, built by clang
+  CONFIG=FILE                  more settings for that kernel, as in a .config
+  MODULE=DIR                   with run and guest: build the modules there, and load them
   ARCH=arm64                   with run, guest, image and test: arm64, on Debian's QEMU
   SMP=N                        the guest's CPUs, 1 to 8 (2; 4 with PMU=hybrid)
   APPEND='...'                 more for the kernel's command line
@@ -71,6 +73,7 @@ bench: x86-only packages
 guest-parts: packages
 	@[ "$$ARCH" = arm64 ] || $(SCRIPTS)/build/qemu.sh
 	@[ -n "$$IMAGE" ] || $(SCRIPTS)/build/kernel.sh >/dev/null
+	@[ -z "$$MODULE" ] || $(SCRIPTS)/build/module.sh
 	@$(SCRIPTS)/build/programs.sh
 
 image: packages

@@ -99,6 +99,18 @@ machine+=(${INITRD:+-initrd "$INITRD"})
 
 [[ ${GUEST_RM:-0} = [01] ]] || die "GUEST_RM=$GUEST_RM is neither 0 nor 1"
 
+if [ -n "${MODULE:-}" ]; then
+	[ -z "${IMAGE:-}" ] || die "MODULE= builds against our kernel, and IMAGE= boots another" \
+		"Leave one of the two out."
+	[ "$GUEST_ARCH" = x86_64 ] || die "MODULE= is for x86_64" "Leave ARCH out."
+	[[ -f $MODULE/Kbuild || -f $MODULE/Makefile ]] ||
+		die "$MODULE has no Kbuild and no Makefile" "MODULE= takes a module's directory."
+	MODULE=$(realpath -- "$MODULE")
+	[[ $MODULE =~ ^[[:alnum:]/._+-]+$ ]] ||
+		die "Kbuild cannot build in $MODULE" \
+			"Move it to a path with no space or special character."
+fi
+
 cd -P .
 case $PWD/ in
 /dev/shm/*) ;;
@@ -184,6 +196,11 @@ printf '%s' "$command" >"$io/command"
 printf '%s\0' "$PWD" >"$io/cwd"
 echo "$BIN" >"$io/path"
 [ -n "${IMAGE:-}" ] || echo "$(kernel_dir "$name")/vmlinux" >"$io/vmlinux"
+if [ -n "${MODULE:-}" ]; then
+	echo "$MODULE" >"$io/module-directory"
+	# 6.12 lists them by their whole paths, and 7.3 from the directory on.
+	sed "s|^[^/]|$MODULE/&|; s|\\.o\$|.ko|" "$MODULE/modules.order" >"$io/modules"
+fi
 echo "${TERM:-vt100}" >"$io/term"
 touch "$io"/{stdout,stderr,console,cached}
 # A process is slow to start in the guest, which copies these to /dev with one.

@@ -41,7 +41,7 @@ for suite in "${suites[@]}"; do
 done
 
 # Each suite chooses its own guests.
-unset KERNEL SMP APPEND PMU SKID ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF GUEST_RM
+unset KERNEL SMP APPEND PMU SKID ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF GUEST_RM CONFIG MODULE
 cd "$TOP"
 
 # Background jobs ignore Ctrl-C, unless each has a process group to send it to.

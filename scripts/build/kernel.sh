@@ -14,6 +14,23 @@ kasan | rt) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,"$name"}.c
 arm64) fragments=("$TOP"/configs/{base,arm64,"$BASE",debug}.config) ;;
 esac
 
+# The user's fragment, as it is meant: an editor can leave a BOM, CRs and blanks.
+own_settings() {
+	[ -n "${CONFIG:-}" ] || return 0
+	sed -E '1s/^\xef\xbb\xbf//; s/^\s+//; s/\s+$//; s/^(CONFIG_\w+)\s*=\s*/\1=/
+		s/^(CONFIG_\w+)=n$/# \1 is not set/' <"$CONFIG"
+}
+
+check_own_settings() {
+	local odd
+
+	[[ -z ${CONFIG:-} || -f $CONFIG ]] ||
+		die "there is no file $CONFIG" "CONFIG= takes lines such as CONFIG_DUMMY=m."
+	odd=$(own_settings | grep -nvE '^(#.*|CONFIG_\w+=.+|)$' || true)
+	[ -z "$odd" ] || die "$CONFIG has lines that are not settings:" "$odd" \
+		"Write CONFIG_NAME=VALUE, or \"# CONFIG_NAME is not set\"."
+}
+
 check_out_stock() {
 	if [ ! -e "$source.complete" ]; then
 		rm -rf "$source"
@@ -29,7 +46,8 @@ check_out_stock() {
 wanted_settings() {
 	awk '/^CONFIG_/ { split($0, part, "="); line[part[1]] = $0 }
 	     /^# CONFIG_.* is not set$/ { line[$2] = $0 }
-	     END { for (option in line) print line[option] }' "${fragments[@]}" | sort
+	     END { for (option in line) print line[option] }' \
+		"${fragments[@]}" <(own_settings) | sort
 }
 
 # In a file of its own, so that Kbuild sees only the outcome.
@@ -49,7 +67,7 @@ configure() {
 		esac || echo "$setting"
 	done)
 	[ -z "$lost" ] || die "Kconfig did not accept:" "$lost" \
-		"Add what they depend on to configs/."
+		"Check their names, and add what they depend on to ${CONFIG:-configs/}."
 	mv "$new" "$obj/.config"
 }
 
@@ -66,6 +84,7 @@ build() {
 	kbuild "$source" "$obj" "${image##*/}" modules
 }
 
+check_own_settings
 lock_build
 "$TOP/scripts/series/tree.sh"
 

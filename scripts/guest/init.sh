@@ -101,8 +101,24 @@ if [ -e $io/vmlinux ]; then
 fi
 : >$io/booted
 
+load_modules() {
+	local module
+
+	BPFPMU_MODULES=$(<$io/module-directory)
+	export BPFPMU_MODULES
+	while read -r module; do
+		insmod "$module" && continue
+		dmesg | tail -n 3
+		echo "error: $module does not load, for the reason above"
+		return 1
+	done <$io/modules
+}
+
 status=0
-if [ -s $io/command ]; then
+[ -s $io/command ] && messages=$io/stderr || messages=/dev/console
+if [ -e $io/modules ] && ! load_modules >>"$messages" 2>&1; then
+	status=1
+elif [ -s $io/command ]; then
 	# Pipes, so that "> /dev/stderr" does not truncate anything.
 	exec 3> >(exec cat >>$io/stdout)
 	out=$!

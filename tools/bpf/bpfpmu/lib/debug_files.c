@@ -227,6 +227,8 @@ static void find_module(struct search *search)
 	search->id = running_id(format_string("/sys/module/%s/notes/.note.gnu.build-id",
 					      search->module));
 	try_endings(search, format_string("%s.ko", search->module));
+	if (getenv("BPFPMU_MODULES"))
+		try_tree(search, getenv("BPFPMU_MODULES"));
 	try_build_id(search);
 	for (size_t i = 0; i < ARRAY_SIZE(trees); i++)
 		try_tree(search, format_string(trees[i], release()));
