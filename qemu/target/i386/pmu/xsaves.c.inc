@@ -163,7 +163,7 @@ static void xrstor_compacted(CPUX86State *env, target_ulong ptr, uint64_t mask,
 	uint64_t layout = cpu_ldq_data_ra(env, ptr + XO(header.xcomp_bv), ra);
 	uint64_t reserved = 0;
 
-	for (int i = XO(header.reserve0); i < XO(header) + sizeof(X86XSaveHeader); i += 8)
+	for (size_t i = XO(header.reserve0); i < XO(header) + sizeof(X86XSaveHeader); i += 8)
 		reserved |= cpu_ldq_data_ra(env, ptr + i, ra);
 	if ((layout & ~enabled) != XCOMP_COMPACTED || (saved & ~layout) || reserved)
 		raise_exception_ra(env, EXCP0D_GPF, ra);
