@@ -21,6 +21,10 @@ NEWEST_DEBIAN_SUITE=trixie-backports
 OLDER=6.12
 OLDER_TESTED=$OLDER.122
 
+# Debian 12, whose archive has the QEMU that the PMU is written for, and Linux 6.1.
+OLDEST_DEBIAN_SUITE=bookworm
+DEBIAN_KEYS=/usr/share/keyrings/debian-archive-keyring.gpg
+
 # The guest's architecture.  Its programs go under $OUT, and for arm64 so
 # does the root file system, which the programs are also compiled against.
 export GUEST_ARCH=${ARCH:-${GUEST_ARCH:-x86_64}}
@@ -223,13 +227,25 @@ kernel_name() {
 	esac
 }
 
-# Where a kernel is built.  Stock lies to its source as release does, so that
-# ccache serves both.
+# Each kernel's objects lie alike to its source, so that ccache serves them all.
+# compare.sh sets KERNEL_REVISION, to build and boot that revision of the tree.
+kernel_root() {
+	if [ -n "${KERNEL_REVISION:-}" ]; then
+		echo "$BUILD/compare"
+	elif [ "$1" = stock ]; then
+		echo "$BUILD/stock"
+	else
+		echo "$BUILD"
+	fi
+}
+
+kernel_source() {
+	echo "$(kernel_root "$1")/linux$SUFFIX"
+}
+
+# Where a kernel is built.
 kernel_dir() {
-	case $1 in
-	stock) echo "$BUILD/stock/obj/release$SUFFIX" ;;
-	*) echo "$BUILD/obj/$1$SUFFIX" ;;
-	esac
+	echo "$(kernel_root "$1")/obj/${1/stock/release}$SUFFIX"
 }
 
 kernel_image() {
@@ -253,6 +269,26 @@ kbuild() {
 		KCFLAGS="$paths$tracking" "${@:3}"
 }
 
+# kbuild_modules KERNEL DIRECTORY ARGUMENT...: build out-of-tree modules, in place.
+kbuild_modules() {
+	kbuild "$(kernel_source "$1")" "$(kernel_dir "$1")" M="$2" "${@:3}" modules
+}
+
+# check_out REVISION DIRECTORY: give the directory the files of that revision of the tree.
+# Only those that differ are touched, so that make compiles only those.
+check_out() {
+	local -x GIT_INDEX_FILE=${2%/*}/index$SUFFIX
+
+	mkdir -p "$2"
+	rm -f "$GIT_INDEX_FILE.lock"
+	plain_git -C "$2" --git-dir="$TREE/.git" --work-tree=. read-tree --reset -u "$1"
+}
+
+# A derivative has apt too, but other packages under Debian's names.
+on_debian() {
+	grep -qsxE 'ID="?debian"?' "${OS_RELEASE:-/etc/os-release}"
+}
+
 # private_apt DIRECTORY ARGUMENT...: apt-get, with its lists and downloads there.  It
 # needs no root, and leaves the system's alone, as do the hooks that it does not run.
 private_apt() {
@@ -261,6 +297,20 @@ private_apt() {
 	apt-get -c "$1/no-hooks" \
 		-o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Debug::NoLocking=1 \
 		-o "APT::Sandbox::User=$(id -un)" "${@:2}"
+}
+
+# suite_apt SUITE DIRECTORY ARGUMENT...: private_apt, on that suite of the user's mirrors of Debian.
+suite_apt() {
+	local mirror
+
+	mkdir -p "$2"
+	# shellcheck disable=SC2016 # apt expands them
+	apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' 'Component: main' |
+		awk '$1 ~ /^(bookworm|trixie|forky|sid|testing|(old|un)*stable)$/ && !seen[$2]++ { print $2 }' |
+		while read -r mirror; do
+			printf "%s [signed-by=$DEBIAN_KEYS] %s $1 main\n" deb "$mirror" deb-src "$mirror"
+		done >"$2/sources.list"
+	private_apt "$2" -o "Dir::Etc::SourceList=$2/sources.list" -o Dir::Etc::SourceParts=- "${@:3}"
 }
 
 # unpack TARBALL DIRECTORY [TAR-OPTION...], without the archive's top directory.

@@ -41,8 +41,8 @@ unpack_packages() {
 lock_build
 key=$(digest <<<"${packages[*]}")
 if ! is_stamped "$OUT/root.stamp" "$key"; then
-	command -v apt-get >/dev/null ||
-		die "the arm64 guest is made of Debian's packages, and there is no apt" \
+	on_debian ||
+		die "the arm64 guest is made of Debian's packages, and this is not Debian" \
 			"Use ARCH=arm64 on Debian, or in a Debian container."
 	rm -f "$OUT/root.stamp"
 	step arm64-root "Unpacking Debian's arm64 packages" unpack_packages

@@ -7,8 +7,8 @@ any_path=1
 [ -d "$BUILD" ] || exit 0
 lock_build
 benches=("$BUILD"/bench-*)
-for name in arm64 bench "${benches[@]##*/}" {bin,programs}{,"-$NEWEST"} deb debian logs obj other \
-	qemu/obj series stock/obj tests; do
+for name in arm64 bench "${benches[@]##*/}" {bin,programs}{,"-$NEWEST"} compare deb debian \
+	logs obj other qemu/obj series stock/obj tests; do
 	# What a link leads to is outside build/.
 	[ -L "$(dirname "$BUILD/$name")" ] || rm -rf --one-file-system "${BUILD:?}/$name"
 done

@@ -10,15 +10,22 @@ kept=$CACHE/debian-$series-$(digest <"$0" | cut -c 1-12)
 dir=$BUILD/debian/$series
 
 download() {
-	local package
+	local package apt=(private_apt "$dir/apt") sources=()
 
+	on_debian || die "this is not Debian, so its kernel cannot be fetched" \
+		"Run the tests on Debian 12 or 13, or in a container of one."
+	if [ "$series" != "$OLDER" ]; then
+		apt=(suite_apt "$OLDEST_DEBIAN_SUITE" "$dir/apt")
+		sources=(-o "Dir::Etc::SourceList=$dir/apt/sources.list")
+	fi
 	# Repositories of third parties may be out of reach.
-	private_apt "$dir/apt" update || true
+	"${apt[@]}" update || true
 	package=$(apt-cache -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt/cache" \
-		pkgnames "linux-image-$series." | sed -n '/[0-9]-amd64$/p' | sort -V | tail -n 1)
+		"${sources[@]}" pkgnames "linux-image-$series." |
+		sed -n '/[0-9]-amd64$/p' | sort -V | tail -n 1)
 	[ -n "$package" ] ||
-		die "apt has no Linux $series" "Run this on Debian 12, with its security updates."
-	private_apt "$dir/apt" download "$package" busybox-static
+		die "apt has no Linux $series" "Add Debian's security updates to its sources."
+	"${apt[@]}" download "$package" busybox-static
 	dpkg-deb -x linux-image-*.deb linux
 	dpkg-deb -x busybox-static_*.deb busybox
 }

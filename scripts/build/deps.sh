@@ -1,27 +1,30 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Install the packages that are missing, or list them.
-# Usage: deps.sh [bench|test|test-full]
+# Usage: deps.sh [tool|bench|test|test-full]
+# With "tool", only what bpfpmu needs.  The others each add to what a guest needs.
 . "$(dirname "$0")/../lib.sh"
 
 # Each Debian package, and a command, module or file that shows it is
 # there, so that the check works on any distribution.
 needs=(
-	build-essential:g++ bc:bc bison:bison flex:flex git:git perl:perl
-	python3:python3 xz-utils:xz lz4:lz4 ccache:ccache dwarves:pahole
-	pkg-config:pkg-config meson:meson ninja-build:ninja "clang-19:$CLANG"
-	libelf-dev:libelf.pc zlib1g-dev:zlib.pc libssl-dev:libcrypto.pc
-	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
-	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
-	libfdt-dev:/usr/include/libfdt.h mount:mount libzstd-dev:libzstd.pc
-	libdw-dev:libdw.pc libtraceevent-dev:libtraceevent.pc python3-docutils:rst2man
+	build-essential:g++ git:git python3:python3 xz-utils:xz ccache:ccache
+	pkg-config:pkg-config "clang-19:$CLANG" libelf-dev:libelf.pc zlib1g-dev:zlib.pc
+	libssl-dev:libcrypto.pc libzstd-dev:libzstd.pc libdw-dev:libdw.pc python3-docutils:rst2man
 	libiberty-dev:/usr/include/libiberty/demangle.h libjansson-dev:jansson.pc
-	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
-	seabios:/usr/share/seabios/bios-256k.bin
 )
 [ -n "${LINUX:-}" ] || needs+=(curl:curl gpg:gpg gpgv:gpgv
 	ca-certificates:/etc/ssl/certs/ca-certificates.crt)
-[ -n "${QEMU_SRC:-}" ] || needs+=(dpkg-dev:dpkg-source)
+[ "${1:-}" = tool ] || needs+=(
+	bc:bc bison:bison flex:flex perl:perl lz4:lz4 dwarves:pahole meson:meson ninja-build:ninja
+	libglib2.0-dev:glib-2.0.pc libpixman-1-dev:pixman-1.pc
+	libcap-ng-dev:libcap-ng.pc libattr1-dev:libattr.pc
+	libfdt-dev:/usr/include/libfdt.h mount:mount libtraceevent-dev:libtraceevent.pc
+	qemu-system-data:/usr/share/qemu/linuxboot_dma.bin
+	seabios:/usr/share/seabios/bios-256k.bin
+)
+[[ -n ${QEMU_SRC:-} || ${1:-} = tool ]] || ! on_debian || needs+=(dpkg-dev:dpkg-source)
+[ -z "${MODULE:-}" ] || needs+=(kmod:/sbin/insmod)
 [[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
 	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)
 [[ ${1:-} != bench && ${1:-} != test-full ]] || needs+=(bpftrace:bpftrace)
@@ -35,7 +38,7 @@ needs=(
 		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file
 		libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
 
-missing=()
+missing=() lacking=()
 for need in "${needs[@]}"; do
 	proof=${need#*:}
 	case $proof in
@@ -43,15 +46,13 @@ for need in "${needs[@]}"; do
 	*.pc) pkg-config --exists "${proof%.pc}" 2>/dev/null ;;
 	*.py) /usr/bin/python3 -c "import ${proof%.py}" 2>/dev/null ;;
 	*) command -v "$proof" >/dev/null ;;
-	esac || missing+=("${need%%:*}")
+	esac || missing+=("${need%%:*}") lacking+=("  $proof, which Debian has in ${need%%:*}")
 done
 [ ${#missing[@]} != 0 ] || exit 0
 
-command -v apt-get >/dev/null ||
-	die "packages are missing, and there is no apt to install them" \
-		"Install your distribution's equivalents of these Debian packages:" \
-		"${missing[*]}" \
-		"LINUX= and QEMU_SRC= name sources of your own; see \"make help\"."
+on_debian ||
+	die "these are missing, and make installs packages only on Debian:" "${lacking[@]}" \
+		"Install your distribution's packages of them.  CLANG= names another clang."
 
 as_root=()
 if [ "$(id -u)" != 0 ]; then

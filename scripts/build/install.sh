@@ -22,14 +22,14 @@ fi
 
 # By way of build/, as the tool's Makefile cannot take a path with spaces.
 install_tool() {
-	local stage file mode
+	local stage file mode bpftool
 
 	prefer_newest_base
 	stage=$PROGRAMS/stage
-	"$TOP/scripts/build/programs.sh"
+	bpftool=$("$TOP/scripts/build/bpftool.sh")
 	rm -rf "$stage"
-	step install "Making bpfpmu's manual" make -C "$TREE/tools/bpf/bpfpmu" \
-		O="$PROGRAMS/bpfpmu" CLANG="$CLANG" BPFTOOL="$PROGRAMS/bpftool/bpftool" \
+	step install "Building bpfpmu and its manual" make -C "$TREE/tools/bpf/bpfpmu" -j"$JOBS" \
+		O="$PROGRAMS/bpfpmu" CC="ccache gcc" CLANG="$CLANG" BPFTOOL="$bpftool" \
 		BPF_TOOLS="$PROGRAMS/bpf-tools" DESTDIR="$stage" PREFIX= install
 	while read -r mode file; do
 		install -DT -m "$mode" "$stage/$file" "$root/$file"

@@ -5,7 +5,7 @@
 
 name=$(kernel_name)
 obj=$(kernel_dir "$name")
-source=${obj%/obj/*}/linux$SUFFIX
+source=$(kernel_source "$name")
 image=$(kernel_image "$name")
 case $name in
 release | clang | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
@@ -75,6 +75,7 @@ build() {
 	local key
 
 	[ "$name" != stock ] || check_out_stock
+	[ -z "${KERNEL_REVISION:-}" ] || check_out "$KERNEL_REVISION" "$source"
 	key=$({ wanted_settings; linux_git rev-parse base; } | digest)
 	if ! is_stamped "$obj/config.stamp" "$key"; then
 		configure
@@ -92,6 +93,8 @@ key=$({
 	wanted_settings
 	if [ "$name" = stock ]; then
 		linux_git rev-parse 'stock^{tree}'
+	elif [ -n "${KERNEL_REVISION:-}" ]; then
+		linux_git rev-parse "$KERNEL_REVISION^{tree}"
 	else
 		mapfile -t parts < <(linux_git ls-tree --name-only HEAD |
 			grep -vxE 'Documentation|MAINTAINERS|samples|tools')
@@ -101,7 +104,7 @@ key=$({
 
 if [ ! -e "$image" ] || ! is_stamped "$obj/image.stamp" "$key"; then
 	rm -f "$obj/image.stamp"
-	step "kernel-$name$SUFFIX" "Building the $name kernel of $BASE" build
+	step "kernel-$name$SUFFIX" "Building the $name kernel of ${REVISION_NAME:-$BASE}" build
 	echo "$key" >"$obj/image.stamp"
 fi
 echo "$image"

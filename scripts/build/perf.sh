@@ -10,21 +10,12 @@ root=$BUILD${commit:+/other}
 out=$OUT${commit:+/other}/programs$SUFFIX/perf
 source=$root/linux$SUFFIX
 
-# Only the files that differ are touched, so that make compiles only those.
-check_out() {
-	mkdir -p "$source"
-	export GIT_INDEX_FILE=$root/index$SUFFIX
-	rm -f "$GIT_INDEX_FILE.lock"
-	plain_git -C "$source" --git-dir="$TREE/.git" --work-tree=. read-tree --reset -u "$commit"
-	unset GIT_INDEX_FILE
-}
-
 # Unoptimised and with little that is optional, as it is built for every checkout.
 # 6.12.122's jitdump.c lacks the header of strlcpy(), which Debian 12's glibc needs.
 # DEBUG=1 turns assertions on.  maps.c's would abort a recording, as an unpatched kernel
 # reports BPF trampolines that overlap the programs after them.
 build() {
-	[ -z "$commit" ] || check_out
+	[ -z "$commit" ] || check_out "$commit" "$source"
 	mkdir -p "$out/util/bpf_skel" "$BIN"
 	if [ "$GUEST_ARCH" = arm64 ]; then
 		export PKG_CONFIG_SYSROOT_DIR=$GUEST_ROOT

@@ -9,24 +9,14 @@ src=$dir/src
 hooks=$TOP/qemu/hooks.patch
 ours=target/i386/pmu
 
-# Fetch the distribution's source package, through a private copy of its apt
-# sources that asks for source instead of binaries.
 fetch_package() {
-	local apt=$dir/apt file etc
-	local options=(-o "Dir::Etc::SourceParts=$apt/parts" -o Dir::Etc::SourceList=/dev/null)
+	local apt=$dir/apt
 
-	rm -rf "$apt"
-	mkdir -p "$apt/parts"
-	eval "$(apt-config shell etc Dir::Etc/d)"
-	for file in "$etc"sources.lis[t] "$etc"sources.list.d/*.{list,sources}; do
-		sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' \
-			"$file" >"$apt/parts/${file##*/}"
-	done
-
+	mkdir "$apt"
 	cd "$apt"
-	# Repositories of third parties often have no source.
-	private_apt "$apt" "${options[@]}" update || true
-	private_apt "$apt" "${options[@]}" source --download-only qemu
+	# One of several mirrors may be out of reach.
+	suite_apt $OLDEST_DEBIAN_SUITE "$apt" update || true
+	suite_apt $OLDEST_DEBIAN_SUITE "$apt" source --download-only qemu
 	dpkg-source -x qemu_*.dsc "$src"
 	cd "$dir"
 	rm -rf "$apt"
@@ -155,6 +145,10 @@ if [ "${1:-}" = save ]; then
 	save_hooks
 	exit
 fi
+
+[[ -n ${QEMU_SRC:-} ]] || on_debian ||
+	die "the source of QEMU 7.2 is missing, and make fetches it only on Debian" \
+		"Get the latest 7.2.y from download.qemu.org, and give its path as QEMU_SRC=."
 
 origin=distribution
 if [ -n "${QEMU_SRC:-}" ]; then

@@ -5,11 +5,8 @@
 . "$(dirname "$0")/../lib/tool.sh"
 
 build_names() {
-	local obj
-
-	obj=$(kernel_dir release)
 	cp -r "$TOP/tests/guest/workloads/names" .
-	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" -s M="$WORK/names" modules
+	kbuild_modules release "$WORK/names" -s
 	cp names/names.ko .
 }
 

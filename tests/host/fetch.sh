@@ -55,8 +55,8 @@ start() {
 	mkdir -p "$WORK/copy"/{linux,keys,"${release%/*}",etc/apt/{apt.conf,preferences,sources.list}.d}
 	cd "$WORK/copy"
 	cp -a "$TOP/scripts" .
-	sed -i "s|^signers=.*|signers=($signer)|; s|^debian_keys=.*|debian_keys=$PWD/debian.gpg|
-		s|^installed=|&$PWD|" scripts/series/fetch.sh
+	sed -i "s|^signers=.*|signers=($signer)|; s|^installed=|&$PWD|" scripts/series/fetch.sh
+	sed -i "s|^DEBIAN_KEYS=.*|DEBIAN_KEYS=$PWD/debian.gpg|" scripts/lib.sh
 	gpg --export debian@ >debian.gpg
 	gpg -a --export maintainer@ >"keys/${signer: -16}.asc"
 	echo "deb [trusted=yes] copy:$PWD/debian bookworm main" >etc/apt/sources.list
@@ -102,6 +102,13 @@ test_the_release_is_taken_once_debian_has_moved_on() {
 	start
 	publish_package debian 99.1
 	fetches release
+}
+
+test_another_distribution_takes_the_release() {
+	start
+	publish_package debian
+	printf '%s\n' ID=ubuntu ID_LIKE=debian >os-release
+	OS_RELEASE=$PWD/os-release fetches release
 }
 
 test_the_older_base_has_a_release_too() {

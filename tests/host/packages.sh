@@ -18,7 +18,7 @@ start() {
 	cd "$WORK/root"
 	cp "$TOP/scripts/lib.sh" scripts
 	cp "$TOP/scripts/build/deps.sh" scripts/build
-	for tool in dirname env mkdir nproc realpath sleep tail; do
+	for tool in dirname env grep mkdir nproc realpath sleep tail; do
 		ln -s "$(command -v $tool)" bin
 	done
 }
@@ -33,9 +33,9 @@ start_with_apt() {
 
 	start
 	mkdir -p archive etc/apt/{apt.conf,preferences}.d var/{lib,cache,log}/apt
-	expect 1 deps test-full
+	OS_RELEASE=/dev/null expect 1 deps test-full
 	echo >archive/any.deb
-	for package in $(tail -n 2 <<<"$err" | head -n 1); do
+	for package in $(grep -oP 'Debian has in \K.*' <<<"$err") dpkg-dev; do
 		printf '%s\n' "Package: $package" 'Version: 1' 'Architecture: all' \
 			'Filename: any.deb' 'Size: 1' "SHA256: $(digest <archive/any.deb)"
 		[ "$package" != bison ] || echo "$1"
@@ -64,13 +64,26 @@ test_no_package_is_removed_to_make_room() {
 	has "$err" 'remove is disabled'
 }
 
+test_another_distribution_is_told_what_is_missing() {
+	start
+	program apt-get 'echo >called'
+	program id 'echo 0'
+	printf '%s\n' ID=ubuntu ID_LIKE=debian >os-release
+	OS_RELEASE=$PWD/os-release expect 1 deps
+	has "$err" '^ +pahole, which Debian has in dwarves$'
+	[ ! -e called ]
+}
+
+test_the_tool_alone_needs_less() {
+	start
+	OS_RELEASE=/dev/null expect 1 deps tool
+	has "$err" 'libdw-dev$'
+	lacks "$err" 'bison|dwarves|meson|seabios'
+}
+
 test_missing_packages_are_listed() {
 	start
-	expect 1 deps
-	has "$err" 'no apt'
-	has "$err" ' bison .* clang-19 '
-
-	# With apt, but as a user who has no sudo.
+	# As a user who has no sudo.
 	program apt-get false
 	program id 'echo 1000'
 	expect 1 deps

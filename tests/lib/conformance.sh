@@ -67,10 +67,7 @@ build_test_progs() {
 
 # build_testmod KERNEL
 build_testmod() {
-	local obj
-
-	obj=$(kernel_dir "$1")
 	cp -r "$(dirname "$SELFTESTS"/*/bpf_testmod.c)" "$1"
-	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" M="$WORK/$1" MODULES=bpf_testmod.ko modules
+	kbuild_modules "$1" "$WORK/$1" MODULES=bpf_testmod.ko
 	cp "$1/bpf_testmod.ko" .
 }

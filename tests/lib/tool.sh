@@ -12,9 +12,8 @@ cd "$WORK"
 
 build_module() (
 	use_kernel "$1"
-	obj=$(kernel_dir "$1")
 	cp -r "$TOP/tests/guest/workloads/module" "$1"
-	kbuild "${obj%/obj/*}/linux$SUFFIX" "$obj" -s M="$WORK/$1" modules
+	kbuild_modules "$1" "$WORK/$1" -s
 )
 
 # Run commands in a guest with the module, which "scenario NAME NUMBER" drives.

@@ -39,7 +39,6 @@ score() (
 	local cases='.[] | select(env.PMU != "off" or (.needs_pmu | not))' names calls obj
 
 	use_kernel "${KERNEL:-release}"
-	obj=$(kernel_dir "$KERNEL")
 	names=$(jq -r "$cases | .name" "$CORPUS.json" | xargs)
 	calls=$(jq -r "$cases | .syscall" "$CORPUS.json" | sort -u | xargs)
 	gcc -O2 -static -D_GNU_SOURCE -Wall -Wextra -Werror "$CORPUS.c" -o failures
@@ -47,7 +46,7 @@ score() (
 
 	# Some of those names are also those of functions under the system calls.
 	jq -c 'select(.function | startswith("__x64_sys_"))' "$1.all" >"$1.json"
-	"$TOP/tests/lib/score.py" "$CORPUS.json" "${obj%/obj/*}/linux$SUFFIX" "$1.json" >"$1.score"
+	"$TOP/tests/lib/score.py" "$CORPUS.json" "$(kernel_source "$KERNEL")" "$1.json" >"$1.score"
 	holds "$1.score" "length == $(wc -w <<<"$names") and all(.count == $2)"
 	jq -sc 'group_by(.set)[] | { set: .[0].set, of: length, function: map(select(.function)) | length,
 		right: map(select(.line == "right")) | length, wrong: map(select(.line == "wrong").name) }' \
