@@ -24,7 +24,7 @@ struct perf_event;
 
 /**
  * struct perf_gate - one count
- * @count:	how many times the gate has been raised and not lowered
+ * @count:	how many times the gate has been enabled and not disabled
  * @has_parked:	whether @parked_cpus is worth looking at
  * @parks:	of an outer gate, whether its events may be parked; never changes
  * @last_open:	in jiffies
@@ -57,13 +57,13 @@ void perf_gate_detach(struct perf_event *event, struct perf_gate *gate);
 void perf_gate_wake(struct perf_gate *gate);
 
 /**
- * perf_gate_raise() - open a gate once more
+ * perf_gate_enable() - add one to the count, which opens the gate
  * @gate:	the gate
  *
  * Context: Any, including NMI.
  * Return: 0, or -EOVERFLOW if the count is at its limit.
  */
-static __always_inline int perf_gate_raise(struct perf_gate *gate)
+static __always_inline int perf_gate_enable(struct perf_gate *gate)
 {
 	/* Fully ordered.  Pairs with the barrier in perf_gate_may_park(). */
 	if (unlikely(!atomic_add_unless(&gate->count, 1, INT_MAX)))
@@ -75,14 +75,14 @@ static __always_inline int perf_gate_raise(struct perf_gate *gate)
 }
 
 /**
- * perf_gate_lower() - undo one perf_gate_raise(), or all of them
+ * perf_gate_disable() - undo one perf_gate_enable(), or all of them
  * @gate:	the gate
  * @all:	whether to take the count to zero
  *
  * Context: Any, including NMI.
  * Return: What the count was.  If that is 0, nothing has changed.
  */
-static __always_inline int perf_gate_lower(struct perf_gate *gate, bool all)
+static __always_inline int perf_gate_disable(struct perf_gate *gate, bool all)
 {
 	int count = atomic_read(&gate->count);
 

@@ -16,15 +16,15 @@
 
 #include "fd_array.h"
 
-static struct bpf_array *to_array(const struct bpf_map *map)
+static struct bpf_array *perf_array_of(const struct bpf_map *map)
 {
 	return container_of(map, struct bpf_array, map);
 }
 
-/* Only tracing programs can open a gate, so without them there is none. */
-static struct perf_gate *map_gate(const struct bpf_map *map)
+/* The kfuncs of gates come with BPF_EVENTS, so without it there is none. */
+static struct perf_gate *perf_array_gate(const struct bpf_map *map)
 {
-	return IS_ENABLED(CONFIG_BPF_EVENTS) ? to_array(map)->gate : NULL;
+	return IS_ENABLED(CONFIG_BPF_EVENTS) ? perf_array_of(map)->gate : NULL;
 }
 
 #ifdef CONFIG_PERF_EVENTS
@@ -37,7 +37,7 @@ static int perf_slot_classify(struct bpf_map *map, struct perf_event *event)
 	 * another task's, or one that only takes output.
 	 */
 	if (event->attr.inherit)
-		return map_gate(map) ? BPF_PERF_INHERITED : -EOPNOTSUPP;
+		return perf_array_gate(map) ? BPF_PERF_INHERITED : -EOPNOTSUPP;
 
 	if (perf_direct_capable(event))
 		return BPF_PERF_COUNTER;
@@ -69,14 +69,14 @@ static int perf_slot_classify(struct bpf_map *map, struct perf_event *event)
 
 static int perf_slot_gate(struct bpf_map *map, struct bpf_perf_slot *slot)
 {
-	if (!map_gate(map))
+	if (!perf_array_gate(map))
 		return 0;
 
 	slot->gate = bpf_map_kzalloc(map, perf_gate_size(), GFP_USER);
 	if (!slot->gate)
 		return -ENOMEM;
 
-	return perf_gate_attach(slot->entry.event, slot->gate, map_gate(map));
+	return perf_gate_attach(slot->entry.event, slot->gate, perf_array_gate(map));
 }
 
 static void *perf_slot_create(struct bpf_map *map, struct file *map_file,
@@ -134,7 +134,7 @@ static void perf_slot_put(struct bpf_map *map, void *ptr, bool need_defer)
 {
 	struct bpf_event_entry *entry = ptr;
 
-	if (map_gate(map))
+	if (perf_array_gate(map))
 		perf_gate_detach(entry->event, bpf_perf_slot(entry)->gate);
 	call_rcu(&entry->rcu, perf_slot_free_rcu);
 }
@@ -142,7 +142,7 @@ static void perf_slot_put(struct bpf_map *map, void *ptr, bool need_defer)
 /* Closing a file of the map removes the events that were stored through it. */
 static void perf_event_array_release(struct bpf_map *map, struct file *map_file)
 {
-	struct bpf_array *array = to_array(map);
+	struct bpf_array *array = perf_array_of(map);
 	struct bpf_event_entry *entry;
 	u32 i;
 
@@ -179,7 +179,7 @@ static struct bpf_map *perf_event_array_alloc(union bpf_attr *attr)
 	if (IS_ERR(map))
 		kfree(gate);
 	else
-		to_array(map)->gate = gate;
+		perf_array_of(map)->gate = gate;
 	return map;
 }
 
@@ -190,8 +190,8 @@ static void perf_event_array_free(struct bpf_map *map)
 		bpf_fd_array_map_clear(map, false);
 
 	/* An overflow may still be looking at it. */
-	if (map_gate(map))
-		kfree_rcu(map_gate(map), rcu);
+	if (perf_array_gate(map))
+		kfree_rcu(perf_array_gate(map), rcu);
 	fd_array_map_free(map);
 }
 

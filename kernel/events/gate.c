@@ -12,7 +12,7 @@
  * while it is scheduled out, and the question is asked again as it comes back.
  *
  * No opening is missed.  A CPU marks itself in both gates and then looks at their
- * counts; an opener raises a count and then looks for marks.
+ * counts; an enable adds to a count and then looks for marks.
  */
 #include <linux/irq_work.h>
 #include <linux/perf_gate.h>
@@ -57,7 +57,7 @@ static bool perf_gate_is_open(const struct perf_gate *gate)
 /* Has this one gate been closed for at least a whole tick? */
 static bool perf_gate_is_idle(const struct perf_gate *gate)
 {
-	/* Pairs with the exchange in perf_gate_lower(). */
+	/* Pairs with the exchange in perf_gate_disable(). */
 	if (atomic_read_acquire(&gate->count))
 		return false;
 
@@ -103,7 +103,7 @@ static bool perf_gate_may_park(struct perf_event *event)
 
 	perf_gate_mark_parked(gate);
 	perf_gate_mark_parked(gate->outer);
-	/* Pairs with perf_gate_raise() and perf_gate_detach(). */
+	/* Pairs with perf_gate_enable() and perf_gate_detach(). */
 	smp_mb();
 
 	return perf_gate_of(event) == gate && perf_gate_should_park(event, gate);
@@ -194,7 +194,7 @@ bool __perf_gate_stays_parked(struct perf_event *event)
 
 /**
  * perf_gate_wake() - have the events that are parked behind a gate looked at
- * @gate:	a gate that has just been raised or detached
+ * @gate:	a gate that has just been enabled or detached
  *
  * Context: Any, including NMI.  Does not wait.
  */

@@ -10,8 +10,8 @@
 #include "bpf_perf_read.h"
 
 /* Give every reading the error, so that none passes for a count of zero. */
-static noinline int fail_batch(struct bpf_perf_event_reading *out, u32 size,
-			       int err)
+static noinline int bpf_perf_batch_fail(struct bpf_perf_event_reading *out, u32 size,
+					int err)
 {
 	memset(out, 0, size);
 	for (u32 i = 0; i < size / sizeof(*out); i++)
@@ -21,8 +21,8 @@ static noinline int fail_batch(struct bpf_perf_event_reading *out, u32 size,
 }
 
 /* Returns the batch's first error, given @err for the slots before this one. */
-static noinline int read_one_slow(struct bpf_map *map, u64 index,
-				  struct bpf_perf_event_reading *out, int err)
+static noinline int bpf_perf_batch_slow(struct bpf_map *map, u64 index,
+					struct bpf_perf_event_reading *out, int err)
 {
 	struct bpf_perf_event_value *value = &out->value;
 
@@ -67,13 +67,13 @@ __bpf_kfunc int bpf_perf_event_read_batch(void *events__map, u64 flags, void *ou
 	if (unlikely(map->map_type != BPF_MAP_TYPE_PERF_EVENT_ARRAY ||
 		     flags & ~BPF_F_INDEX_MASK ||
 		     !count || out__sz % sizeof(*reading)))
-		return fail_batch(out, out__sz, -EINVAL);
+		return bpf_perf_batch_fail(out, out__sz, -EINVAL);
 
 	if (flags == BPF_F_CURRENT_CPU)
 		index = (u64)raw_smp_processor_id() * count;
 	end = index + count;
 	if (unlikely(count > BPF_PERF_EVENT_BATCH_MAX || end > map->max_entries))
-		return fail_batch(out, out__sz, -E2BIG);
+		return bpf_perf_batch_fail(out, out__sz, -E2BIG);
 
 	/*
 	 * An event that was scheduled in after the clock was read would have its
@@ -93,7 +93,7 @@ __bpf_kfunc int bpf_perf_event_read_batch(void *events__map, u64 flags, void *ou
 					  &value->running);
 			reading->err = 0;
 		} else {
-			err = read_one_slow(map, index, reading, err);
+			err = bpf_perf_batch_slow(map, index, reading, err);
 		}
 		reading++;
 	} while (++index < end);

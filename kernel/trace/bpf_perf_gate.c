@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kfuncs that open and close the gates of a map with BPF_F_SAMPLE_GATE:
+ * The kfuncs that enable and disable the gates of a map with BPF_F_SAMPLE_GATE:
  *
  *	SEC("fentry/vfs_write")
  *	int enter(void *ctx)
@@ -23,18 +23,18 @@ enum gate_op {
 	GATE_RESET,
 };
 
-static __always_inline int gate_apply(struct perf_gate *gate, enum gate_op op)
+static __always_inline int bpf_gate_apply(struct perf_gate *gate, enum gate_op op)
 {
 	if (op == GATE_ENABLE)
-		return perf_gate_raise(gate);
+		return perf_gate_enable(gate);
 	if (op == GATE_DISABLE)
-		return perf_gate_lower(gate, false) ? 0 : -EALREADY;
+		return perf_gate_disable(gate, false) ? 0 : -EALREADY;
 
-	return perf_gate_lower(gate, true);
+	return perf_gate_disable(gate, true);
 }
 
-static __always_inline int gate_call(struct bpf_map *map, u64 flags,
-				     enum gate_op op)
+static __always_inline int bpf_gate_call(struct bpf_map *map, u64 flags,
+					 enum gate_op op)
 {
 	struct bpf_event_entry *entry;
 	u64 index;
@@ -45,7 +45,7 @@ static __always_inline int gate_call(struct bpf_map *map, u64 flags,
 		return -EOPNOTSUPP;
 
 	if (flags == BPF_F_WHOLE_MAP)
-		return gate_apply(container_of(map, struct bpf_array, map)->gate, op);
+		return bpf_gate_apply(container_of(map, struct bpf_array, map)->gate, op);
 
 	index = bpf_perf_index(flags);
 	if (unlikely(index >= map->max_entries))
@@ -54,7 +54,7 @@ static __always_inline int gate_call(struct bpf_map *map, u64 flags,
 	/* The RCU read section that a sleepable program lacks. */
 	preempt_disable_notrace();
 	entry = bpf_perf_entry(map, index);
-	ret = likely(entry) ? gate_apply(bpf_perf_slot(entry)->gate, op) : -ENOENT;
+	ret = likely(entry) ? bpf_gate_apply(bpf_perf_slot(entry)->gate, op) : -ENOENT;
 	preempt_enable_notrace();
 
 	return ret;
@@ -67,7 +67,7 @@ __bpf_kfunc_start_defs();
  * @events__map: a BPF_MAP_TYPE_PERF_EVENT_ARRAY with BPF_F_SAMPLE_GATE
  * @flags:	a slot, BPF_F_CURRENT_CPU or BPF_F_WHOLE_MAP
  *
- * Raises the count of the event in that slot, or of the map.
+ * Adds one to the count of the event in that slot, or of the map.
  *
  * Context: Any, including NMI.  Never sleeps or waits for another CPU.
  * Return: 0, or
@@ -79,7 +79,7 @@ __bpf_kfunc_start_defs();
  */
 __bpf_kfunc int bpf_perf_event_sample_enable(void *events__map, u64 flags)
 {
-	return gate_call(events__map, flags, GATE_ENABLE);
+	return bpf_gate_call(events__map, flags, GATE_ENABLE);
 }
 
 /**
@@ -93,7 +93,7 @@ __bpf_kfunc int bpf_perf_event_sample_enable(void *events__map, u64 flags)
  */
 __bpf_kfunc int bpf_perf_event_sample_disable(void *events__map, u64 flags)
 {
-	return gate_call(events__map, flags, GATE_DISABLE);
+	return bpf_gate_call(events__map, flags, GATE_DISABLE);
 }
 
 /**
@@ -109,7 +109,7 @@ __bpf_kfunc int bpf_perf_event_sample_disable(void *events__map, u64 flags)
  */
 __bpf_kfunc int bpf_perf_event_sample_reset(void *events__map, u64 flags)
 {
-	return gate_call(events__map, flags, GATE_RESET);
+	return bpf_gate_call(events__map, flags, GATE_RESET);
 }
 
 __bpf_kfunc_end_defs();

@@ -20,22 +20,22 @@
 #include "bpf_perf_read.h"
 
 /* NULL for an empty slot, and beyond the map. */
-static __always_inline struct bpf_event_entry *find_entry(struct bpf_map *map,
-							  u64 index)
+static __always_inline struct bpf_event_entry *bpf_perf_find_entry(struct bpf_map *map,
+								   u64 index)
 {
 	return likely(index < map->max_entries) ? bpf_perf_entry(map, index) : NULL;
 }
 
-static __always_inline bool read_fast(struct bpf_map *map, u64 flags, u64 *value)
+static __always_inline bool bpf_perf_read_fast(struct bpf_map *map, u64 flags, u64 *value)
 {
-	struct bpf_event_entry *entry = find_entry(map, bpf_perf_index(flags));
+	struct bpf_event_entry *entry = bpf_perf_find_entry(map, bpf_perf_index(flags));
 
 	/* Events of the other classes are never published. */
 	return likely(entry) && perf_direct_try_read(entry->event, value, NULL, NULL);
 }
 
-static int read_entry(struct bpf_event_entry *entry, u64 *value, u64 *enabled,
-		      u64 *running)
+static int bpf_perf_read_entry(struct bpf_event_entry *entry, u64 *value, u64 *enabled,
+			       u64 *running)
 {
 	struct perf_event *event;
 
@@ -73,11 +73,11 @@ int bpf_perf_read_slow(struct bpf_map *map, u64 flags, u64 *value, u64 *enabled,
 	if (index >= map->max_entries)
 		return -E2BIG;
 
-	return read_entry(bpf_perf_entry(map, index), value, enabled, running);
+	return bpf_perf_read_entry(bpf_perf_entry(map, index), value, enabled, running);
 }
 
 /* Out of line, so that the helper needs no stack frame. */
-static noinline u64 read_count_slow(struct bpf_map *map, u64 flags)
+static noinline u64 bpf_perf_count_slow(struct bpf_map *map, u64 flags)
 {
 	u64 value;
 	int err;
@@ -93,20 +93,20 @@ BPF_CALL_2(bpf_perf_event_read, struct bpf_map *, map, u64, flags)
 	u64 value;
 
 	preempt_disable_notrace();
-	if (unlikely(!read_fast(map, flags, &value)))
-		value = read_count_slow(map, flags);
+	if (unlikely(!bpf_perf_read_fast(map, flags, &value)))
+		value = bpf_perf_count_slow(map, flags);
 	preempt_enable_notrace();
 
 	return value;
 }
 
-static noinline u64 read_short_slow(struct bpf_event_entry *entry)
+static noinline u64 bpf_perf_short_slow(struct bpf_event_entry *entry)
 {
 	u64 value;
 	int err;
 
 	guard(preempt_notrace)();
-	err = read_entry(entry, &value, NULL, NULL);
+	err = bpf_perf_read_entry(entry, &value, NULL, NULL);
 
 	return err ? err : value;
 }
@@ -115,7 +115,7 @@ static noinline u64 read_short_slow(struct bpf_event_entry *entry)
  * The caller is under RCU and cannot migrate.  It may be preempted, but if that
  * takes the event off its counter, the read notices as it does an overflow.
  */
-static __always_inline u64 read_short(struct bpf_event_entry *entry)
+static __always_inline u64 bpf_perf_read_short(struct bpf_event_entry *entry)
 {
 	u64 value;
 
@@ -123,17 +123,17 @@ static __always_inline u64 read_short(struct bpf_event_entry *entry)
 	    likely(perf_direct_try_read(entry->event, &value, NULL, NULL)))
 		return value;
 
-	return read_short_slow(entry);
+	return bpf_perf_short_slow(entry);
 }
 
 BPF_CALL_1(bpf_perf_event_read_entry, struct bpf_event_entry *, entry)
 {
-	return read_short(entry);
+	return bpf_perf_read_short(entry);
 }
 
 BPF_CALL_1(bpf_perf_event_read_cpu, struct bpf_map *, map)
 {
-	return read_short(bpf_perf_entry(map, (u32)raw_smp_processor_id()));
+	return bpf_perf_read_short(bpf_perf_entry(map, (u32)raw_smp_processor_id()));
 }
 
 const struct bpf_func_proto bpf_perf_event_read_proto = {
@@ -145,7 +145,7 @@ const struct bpf_func_proto bpf_perf_event_read_proto = {
 };
 
 /* The verifier takes the buffer to be initialised even after an error. */
-static noinline long fail_value(void *buf, u32 size, int err)
+static noinline long bpf_perf_value_fail(void *buf, u32 size, int err)
 {
 	memset(buf, 0, size);
 
@@ -153,43 +153,43 @@ static noinline long fail_value(void *buf, u32 size, int err)
 }
 
 /* This and the next are out of line, so that the helper saves few registers. */
-static noinline long read_value_slow(struct bpf_map *map, u64 flags,
-				     struct bpf_perf_event_value *buf)
+static noinline long bpf_perf_value_slow(struct bpf_map *map, u64 flags,
+					 struct bpf_perf_event_value *buf)
 {
 	int err = bpf_perf_read_slow(map, flags, &buf->counter, &buf->enabled,
 				     &buf->running);
 
-	return err ? fail_value(buf, sizeof(*buf), err) : 0;
+	return err ? bpf_perf_value_fail(buf, sizeof(*buf), err) : 0;
 }
 
-static noinline long read_value_again(struct perf_event *event,
-				      struct bpf_perf_event_value *buf)
+static noinline long bpf_perf_value_again(struct perf_event *event,
+					  struct bpf_perf_event_value *buf)
 {
 	int err = perf_direct_read(event, &buf->counter, &buf->enabled,
 				   &buf->running);
 
-	return err ? fail_value(buf, sizeof(*buf), err) : 0;
+	return err ? bpf_perf_value_fail(buf, sizeof(*buf), err) : 0;
 }
 
 /* @index is from bpf_perf_index(), and so means what its flags did. */
-static __always_inline long read_value(struct bpf_map *map, u64 index,
-				       struct bpf_perf_event_value *buf)
+static __always_inline long bpf_perf_read_value(struct bpf_map *map, u64 index,
+						struct bpf_perf_event_value *buf)
 {
-	struct bpf_event_entry *entry = find_entry(map, index);
+	struct bpf_event_entry *entry = bpf_perf_find_entry(map, index);
 	struct perf_event *event;
 	unsigned int seq;
 
 	if (unlikely(!entry))
-		return read_value_slow(map, index, buf);
+		return bpf_perf_value_slow(map, index, buf);
 
 	event = entry->event;
 	if (unlikely(!perf_direct_begin(event, &seq)))
-		return read_value_slow(map, index, buf);
+		return bpf_perf_value_slow(map, index, buf);
 
 	buf->counter = perf_direct_count(event);
 	perf_direct_times(event, local_clock_noinstr(), &buf->enabled, &buf->running);
 	if (unlikely(!perf_direct_end(event, seq)))
-		return read_value_again(event, buf);
+		return bpf_perf_value_again(event, buf);
 
 	return 0;
 }
@@ -198,10 +198,10 @@ BPF_CALL_4(bpf_perf_event_read_value, struct bpf_map *, map, u64, flags,
 	   struct bpf_perf_event_value *, buf, u32, size)
 {
 	if (unlikely(size != sizeof(*buf)))
-		return fail_value(buf, size, -EINVAL);
+		return bpf_perf_value_fail(buf, size, -EINVAL);
 
 	guard(preempt_notrace)();
-	return read_value(map, bpf_perf_index(flags), buf);
+	return bpf_perf_read_value(map, bpf_perf_index(flags), buf);
 }
 
 const struct bpf_func_proto bpf_perf_event_read_value_proto = {

@@ -22,7 +22,7 @@
 #define SLOT_OFFSET(i)	(offsetof(struct bpf_array, ptrs) + (i) * sizeof(void *))
 
 /* The instruction that sets @reg on every path to instruction @i, or -1. */
-static int find_setter(const struct bpf_verifier_env *env, int i, int reg)
+static int shorten_find_setter(const struct bpf_verifier_env *env, int i, int reg)
 {
 	const struct bpf_insn *insns = env->prog->insnsi;
 
@@ -57,9 +57,9 @@ static int find_setter(const struct bpf_verifier_env *env, int i, int reg)
 }
 
 /* Not an inner map: those of one outer map can differ in size. */
-static struct bpf_map *find_map(const struct bpf_verifier_env *env, int call)
+static struct bpf_map *shorten_find_map(const struct bpf_verifier_env *env, int call)
 {
-	int i = find_setter(env, call, BPF_REG_1);
+	int i = shorten_find_setter(env, call, BPF_REG_1);
 	const struct bpf_insn *insn;
 
 	if (i < 0)
@@ -74,9 +74,9 @@ static struct bpf_map *find_map(const struct bpf_verifier_env *env, int call)
 }
 
 /* U64_MAX, which is no valid value, if they are not a constant. */
-static u64 find_flags(const struct bpf_verifier_env *env, int call)
+static u64 shorten_find_flags(const struct bpf_verifier_env *env, int call)
 {
-	int i = find_setter(env, call, BPF_REG_2);
+	int i = shorten_find_setter(env, call, BPF_REG_2);
 	const struct bpf_insn *insn;
 
 	if (i < 0)
@@ -93,7 +93,7 @@ static u64 find_flags(const struct bpf_verifier_env *env, int call)
 	return U64_MAX;
 }
 
-static bool runs_under_rcu(const struct bpf_verifier_env *env)
+static bool shorten_under_rcu(const struct bpf_verifier_env *env)
 {
 	/* An extension runs as its target does. */
 	if (env->prog->sleepable || env->prog->type == BPF_PROG_TYPE_EXT)
@@ -115,7 +115,7 @@ static bool runs_under_rcu(const struct bpf_verifier_env *env)
  */
 void bpf_perf_read_shorten(struct bpf_verifier_env *env)
 {
-	if (!runs_under_rcu(env))
+	if (!shorten_under_rcu(env))
 		return;
 
 	for (u32 i = 0; i < env->prog->len; i++) {
@@ -128,11 +128,11 @@ void bpf_perf_read_shorten(struct bpf_verifier_env *env)
 		    insn->imm != BPF_FUNC_perf_event_read)
 			continue;
 
-		map = find_map(env, i);
+		map = shorten_find_map(env, i);
 		if (!map)
 			continue;
 
-		flags = find_flags(env, i);
+		flags = shorten_find_flags(env, i);
 		if (flags == BPF_F_CURRENT_CPU) {
 			if (map->max_entries >= nr_cpu_ids)
 				*choice = CHOSE_CPU;

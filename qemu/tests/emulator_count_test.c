@@ -203,20 +203,23 @@ TEST(counters_have_48_bits)
 	EXPECT_EQ(write_and_read(msrs, 0xc4, 0x100000007, 0x4c4), 7ULL);
 }
 
-static long count_accesses(int fd, int msrs, int accesses)
-{
-	long least = LONG_MAX;
+/* An interrupt or a context switch can spoil an attempt, but few of them. */
+#define ATTEMPTS	100
+#define MOST		60
 
-	/* A timer interrupt makes accesses of its own. */
-	for (int attempt = 0; attempt < 20; attempt++) {
-		long before = read_event(fd).counter, count;
+/* How often so many accesses were counted as that many. */
+static int times_counted(int fd, int msrs, int accesses)
+{
+	int times = 0;
+
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		long before = read_event(fd).counter;
 
 		for (int i = 0; i < accesses; i += 2)
 			write_and_read(msrs, 0x1c9, 0, 0x1c9);
-		count = read_event(fd).counter - before;
-		least = count < least ? count : least;
+		times += (long)read_event(fd).counter - before == accesses;
 	}
-	return least;
+	return times;
 }
 
 TEST(msr_accesses)
@@ -225,8 +228,8 @@ TEST(msr_accesses)
 	int msrs = open("/dev/cpu/0/msr", O_RDWR);
 
 	move_to_cpu(0);
-	EXPECT_EQ(count_accesses(fd, msrs, 0), 0);
-	EXPECT_EQ(count_accesses(fd, msrs, 10), 10);
+	EXPECT_GE(times_counted(fd, msrs, 0), MOST);
+	EXPECT_GE(times_counted(fd, msrs, 10), MOST);
 }
 
 TEST(free_running_events_ignore_the_global_enable)
@@ -234,20 +237,18 @@ TEST(free_running_events_ignore_the_global_enable)
 	int fds[] = { open_own(RAW(0x00c0)), open_own(RAW(0x01ff)) };
 	int msrs = open("/dev/cpu/0/msr", O_RDWR);
 	__u64 counts[2];
+	int times = 0;
 
 	move_to_cpu(0);
-	for (int attempt = 0; attempt < 20; attempt++) {
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		write_and_read(msrs, 0x38f, 0, 0x38f);
 		for (int i = 0; i < 2; i++) {
 			counts[i] = read_event(fds[i]).counter;
 			counts[i] = read_event(fds[i]).counter - counts[i];
 		}
-		/* A context switch would have enabled the PMU again. */
-		if (!counts[0])
-			break;
+		times += !counts[0] && counts[1];
 	}
-	EXPECT_EQ(counts[0], 0ULL);
-	EXPECT_GT(counts[1], 0ULL);
+	EXPECT_GE(times, MOST);
 }
 
 int main(int argc, char **argv)

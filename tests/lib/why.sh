@@ -36,7 +36,7 @@ CORPUS=$TOP/tests/guest/workloads/failures
 # score NAME TIMES MILLISECONDS: make each failure of the corpus so often, under a session that
 # knows only the system calls' names.  NAME.score gets a line for each; see score.py.
 score() (
-	local cases='.[] | select(env.PMU != "off" or (.needs_pmu | not))' names calls obj
+	local cases='.[] | select(env.PMU != "off" or (.needs_pmu | not))' names calls
 
 	use_kernel "${KERNEL:-release}"
 	names=$(jq -r "$cases | .name" "$CORPUS.json" | xargs)

@@ -25,7 +25,7 @@ static const u8 lbr_spec[8] = {
 	[0b110] = PERF_BR_SPEC_CORRECT_PATH,
 };
 
-static __always_inline bool in_entry_text(unsigned long ip)
+static __always_inline bool lbr_in_entry_text(unsigned long ip)
 {
 	return ip >= (unsigned long)__entry_text_start && ip < (unsigned long)__entry_text_end;
 }
@@ -43,7 +43,7 @@ static __always_inline int lbr_branch_offset(u64 from, u64 to)
 	int offset = amd_fused_length(from);
 
 	/* An interrupt's source is where it will return to, whatever follows that. */
-	if (!offset || (in_entry_text(to) && !in_entry_text(from)))
+	if (!offset || (lbr_in_entry_text(to) && !lbr_in_entry_text(from)))
 		return 0;
 
 	return offset > 0 ? offset : lbr_disassemble_offset(from, to);

@@ -95,15 +95,18 @@ static int idle(__u32 round, void *arg)
 	return 0;
 }
 
-/* A region of args[0] rounds.  Run on another CPU, it has interrupts off. */
+/*
+ * A region of args[0] rounds.  Run on another CPU, it has interrupts off.  The mark is inside the
+ * calls: if this CPU stalled between the two, the others' samples would pass for lost.
+ */
 SEC("?raw_tp")
 int region(struct bpf_raw_tracepoint_args *ctx)
 {
-	in_region = 1;
 	bpf_perf_event_sample_enable(&gated, BPF_F_WHOLE_MAP);
+	in_region = 1;
 	bpf_loop(ctx->args[0], idle, NULL, 0);
-	bpf_perf_event_sample_disable(&gated, BPF_F_WHOLE_MAP);
 	in_region = 0;
+	bpf_perf_event_sample_disable(&gated, BPF_F_WHOLE_MAP);
 	return 0;
 }
 

@@ -20,6 +20,7 @@
 
 /* An interrupt or a return thunk's stuffing can spoil one attempt, but not all. */
 #define ATTEMPTS	20
+#define MOST		15
 
 static struct hold_bpf *skel;
 
@@ -54,15 +55,16 @@ static bool is_as_of_probe(const struct snapshot *snapshot, enum site site)
 	return count_waste(site, snapshot->entries, n) <= 1;
 }
 
-static bool gets_as_of_probe(struct snapshot *snapshot, enum site site)
+static int times_as_of_probe(struct snapshot *snapshot, enum site site)
 {
+	int times = 0;
+
 	for (int i = 0; i < ATTEMPTS; i++) {
 		snapshot->ret = 0;
 		hit(site);
-		if (is_as_of_probe(snapshot, site))
-			return true;
+		times += is_as_of_probe(snapshot, site);
 	}
-	return false;
+	return times;
 }
 
 static bool both_snapshots_agree(void)
@@ -120,7 +122,7 @@ TEST_F(probe, loses_nothing_to_its_program)
 	EXPECT_FALSE(skel->bss->late_is_held);
 
 	ASSERT_GE(open_own(LBR_EVENT(ALL_ANY)), 0);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 	EXPECT_TRUE(both_snapshots_agree());
 	EXPECT_TRUE(skel->bss->late_is_held);
 }
@@ -138,11 +140,11 @@ TEST_F(probe, shares_its_function)
 		struct bpf_link *first = attach_named(late_first ? self->late : self->plain);
 		struct bpf_link *second = attach_named(late_first ? self->plain : self->late);
 
-		EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+		EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 		EXPECT_GT(plain->ret, 0);
 
 		bpf_link__destroy(late_first ? first : second);
-		EXPECT_FALSE(gets_as_of_probe(plain, self->kind->site));
+		EXPECT_EQ(times_as_of_probe(plain, self->kind->site), 0);
 		EXPECT_GT(plain->ret, 0);
 		bpf_link__destroy(late_first ? second : first);
 	}
@@ -156,7 +158,7 @@ TEST_F(probe, refuses_nested_probes)
 	attach_named("nested_plain");
 	attach_named("nested_flagged");
 
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 	EXPECT_TRUE(both_snapshots_agree());
 	EXPECT_GE(skel->bss->intruders.refused, 2ULL);
 	EXPECT_EQ(skel->bss->intruders.served, 0ULL);
@@ -187,7 +189,7 @@ TEST_F(probe, coexists_with_branch_sampling)
 	EXPECT_GT(skel->bss->fresh_samples, 200ULL);
 	/* An overflow in the very return from an interrupt has that as newest. */
 	EXPECT_LT(skel->bss->stale_samples, skel->bss->fresh_samples / 50);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 }
 
 static bool stop;
@@ -237,7 +239,7 @@ TEST_F(probe, can_be_detached_while_it_holds)
 	stop_hitting(thread);
 
 	attach_named(self->late);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 }
 
 TEST_F(probe, leaves_a_call_stack_running)
@@ -273,7 +275,7 @@ TEST_F(probe, survives_events_that_come_and_go)
 	}
 	stop_hitting(thread);
 
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, self->kind->site));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, self->kind->site), MOST);
 }
 
 TEST(nmi_in_a_hold_is_refused)
@@ -291,7 +293,7 @@ TEST(nmi_in_a_hold_is_refused)
 	}
 	EXPECT_EQ(spoilt, 0);
 	EXPECT_EQ(skel->bss->intruders.served, 0ULL);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, AT_EXIT), MOST);
 }
 
 static void check_ordinary(struct __test_metadata *_metadata, enum site site)
@@ -322,7 +324,7 @@ TEST(so_does_a_phase_with_a_sleepable_program)
 	check_ordinary(_metadata, AT_ENTRY);
 
 	bpf_link__destroy(link);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, AT_ENTRY), MOST);
 }
 
 /* Returns the value that it had. */
@@ -344,11 +346,13 @@ TEST(the_switch_stands_for_the_flag)
 	for (int on = 0; on < 2; on++) {
 		char before = set_the_switch(_metadata, '0' + on);
 		struct bpf_link *link;
+		int times;
 
 		use(LOAD(hold, "plain_kretprobe_multi"));
 		set_the_switch(_metadata, before);
 		link = attach(skel->progs.plain_kretprobe_multi);
-		EXPECT_EQ(gets_as_of_probe(&skel->bss->plain_result, AT_EXIT), on);
+		times = times_as_of_probe(&skel->bss->plain_result, AT_EXIT);
+		EXPECT_TRUE(on ? times >= MOST : !times);
 		bpf_link__destroy(link);
 	}
 }
@@ -361,7 +365,7 @@ TEST(another_functions_return_does_not_hold)
 	attach(skel->progs.late_sleep_kretprobe_multi);
 	attach(skel->progs.plain_kretprobe_multi);
 
-	EXPECT_FALSE(gets_as_of_probe(&skel->bss->plain_result, AT_EXIT));
+	EXPECT_EQ(times_as_of_probe(&skel->bss->plain_result, AT_EXIT), 0);
 	EXPECT_GT(skel->bss->plain_result.ret, 0);
 }
 
@@ -374,7 +378,7 @@ TEST(a_kprobe_holds_among_other_kinds)
 	attach(skel->progs.plain_kprobe_multi);
 	attach(skel->progs.plain_fexit);
 
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_ENTRY));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, AT_ENTRY), MOST);
 	EXPECT_GT(skel->bss->plain_result.ret, 0);
 }
 
@@ -386,7 +390,7 @@ TEST(a_full_trampoline_holds)
 		attach(skel->progs.late_fentry);
 		attach(skel->progs.late_fexit);
 	}
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, AT_EXIT), MOST);
 }
 
 /* The take clobbers three registers that hold arguments and the result. */
@@ -443,7 +447,7 @@ static void detach_in_sleep(struct __test_metadata *_metadata, const char *retur
 	EXPECT_TRUE(unwound);
 
 	attach(skel->progs.late_fexit);
-	EXPECT_TRUE(gets_as_of_probe(&skel->bss->late_result, AT_EXIT));
+	EXPECT_GE(times_as_of_probe(&skel->bss->late_result, AT_EXIT), MOST);
 }
 
 TEST(detach_a_kretprobe_while_the_function_sleeps)

@@ -14,8 +14,9 @@
 #define USER_ANY	(BRANCH(USER) | BRANCH(ANY))
 #define ALL_ANY		(BRANCH(KERNEL) | USER_ANY)
 
-/* An interrupt or a context switch can spoil one attempt, but not all. */
+/* An interrupt or a context switch can spoil an attempt, but few of them. */
 #define ATTEMPTS	20
+#define MOST		15
 
 static const struct {
 	const char *from, *to;
@@ -74,9 +75,9 @@ static bool holds_steps(const char *wanted, bool typed)
 static void check_walk(struct __test_metadata *_metadata, __u64 filter,
 		       __u32 size, const char *wanted)
 {
-	bool seen = false;
+	int seen = 0;
 
-	for (int i = 0; i < ATTEMPTS && !seen; i++) {
+	for (int i = 0; i < ATTEMPTS; i++) {
 		int fd = open_own(LBR_EVENT(filter, USER_ONLY, .disabled = 1));
 
 		ASSERT_GE(fd, 0);
@@ -84,9 +85,9 @@ static void check_walk(struct __test_metadata *_metadata, __u64 filter,
 		walk(fd, PERF_EVENT_IOC_ENABLE);
 		close(fd);
 		ASSERT_TRUE(tail_is_right());
-		seen = holds_steps(wanted, filter & BRANCH(TYPE_SAVE));
+		seen += holds_steps(wanted, filter & BRANCH(TYPE_SAVE));
 	}
-	ASSERT_TRUE(seen)
+	ASSERT_GE(seen, MOST)
 		TH_LOG("wanted steps \"%s\"; the last snapshot returned %ld",
 		       wanted, snapshot->ret);
 }
@@ -212,12 +213,13 @@ static bool holds_loop(void)
 
 static void check_still_recording(struct __test_metadata *_metadata)
 {
+	int seen = 0;
+
 	for (int i = 0; i < ATTEMPTS; i++) {
 		run(skel->progs.after_loop);
-		if (holds_loop())
-			return;
+		seen += holds_loop();
 	}
-	ASSERT_TRUE(holds_loop());
+	ASSERT_GE(seen, MOST);
 }
 
 TEST(in_the_overflow_handler)
