@@ -56,4 +56,6 @@ bpf_perf_entry(struct bpf_map *map, u64 index)
 	return READ_ONCE(container_of(map, struct bpf_array, map)->ptrs[index]);
 }
 
+void bpf_perf_event_array_show_fdinfo(struct bpf_map *map, struct seq_file *m);
+
 #endif /* _LINUX_BPF_PERF_SLOT_H */

@@ -55,6 +55,7 @@ int perf_gate_attach(struct perf_event *event, struct perf_gate *gate,
 		     struct perf_gate *outer);
 void perf_gate_detach(struct perf_event *event, struct perf_gate *gate);
 void perf_gate_wake(struct perf_gate *gate);
+unsigned int perf_gate_nr_parked(struct perf_event *event);
 
 /**
  * perf_gate_enable() - add one to the count, which opens the gate

@@ -12,6 +12,7 @@
 #include <linux/file.h>
 #include <linux/perf_direct.h>
 #include <linux/perf_gate.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include "fd_array.h"
@@ -127,8 +128,8 @@ static void perf_slot_free_rcu(struct rcu_head *rcu)
 }
 
 /*
- * Plain RCU is enough even for sleepable programs, which can reach this map as
- * an inner one: the helpers disable preemption while they use a slot.
+ * Plain RCU is enough even for sleepable programs: the helpers and the kfuncs
+ * disable preemption while they use a slot, and return no pointer to it.
  */
 static void perf_slot_put(struct bpf_map *map, void *ptr, bool need_defer)
 {
@@ -193,6 +194,47 @@ static void perf_event_array_free(struct bpf_map *map)
 	if (perf_array_gate(map))
 		kfree_rcu(perf_array_gate(map), rcu);
 	fd_array_map_free(map);
+}
+
+/* The event is held by its file, as the slot can go while this sleeps. */
+static void perf_slot_show_gate(struct bpf_map *map, u32 index, struct seq_file *m)
+{
+	struct bpf_event_entry *entry;
+	struct file *file;
+	int count;
+
+	scoped_guard(rcu) {
+		entry = bpf_perf_entry(map, index);
+		if (!entry)
+			return;
+		file = get_file(entry->perf_file);
+		count = atomic_read(&bpf_perf_slot(entry)->gate->count);
+	}
+
+	seq_printf(m, "gate_slot:\t%u count:%d parked:%u\n", index, count,
+		   perf_gate_nr_parked(file->private_data));
+	fput(file);
+}
+
+/**
+ * bpf_perf_event_array_show_fdinfo() - show a map's gates, if it has any
+ * @map:	a BPF_MAP_TYPE_PERF_EVENT_ARRAY
+ * @m:		its fdinfo
+ *
+ * Context: Process.
+ */
+void bpf_perf_event_array_show_fdinfo(struct bpf_map *map, struct seq_file *m)
+{
+	struct perf_gate *gate = perf_array_gate(map);
+
+	if (!gate)
+		return;
+
+	seq_printf(m, "gate_count:\t%d\n", atomic_read(&gate->count));
+	for (u32 i = 0; i < map->max_entries; i++) {
+		perf_slot_show_gate(map, i, m);
+		cond_resched();
+	}
 }
 
 BTF_ID_LIST_SINGLE(perf_event_array_btf_ids, struct, bpf_array)

@@ -270,3 +270,22 @@ void perf_gate_detach(struct perf_event *event, struct perf_gate *gate)
 	RCU_INIT_POINTER(event->gate, NULL);
 	perf_gate_wake(gate);
 }
+
+/**
+ * perf_gate_nr_parked() - count those of an event and its children that are parked
+ * @event:	an event that has a file, on which the caller keeps a reference
+ *
+ * Context: Process.  Takes the event's child_mutex.
+ * Return: The number, which can change at any time.
+ */
+unsigned int perf_gate_nr_parked(struct perf_event *event)
+{
+	unsigned int count = data_race(event->parked);
+	struct perf_event *child;
+
+	guard(mutex)(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list)
+		count += data_race(child->parked);
+
+	return count;
+}

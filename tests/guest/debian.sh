@@ -25,6 +25,7 @@ works() {
 		bpfpmu why --json -o why.json __x64_sys_dup3 -- ./subject failures 2
 		bpfpmu stat --json -o stat.json --per-process -e instructions:u,$UMASK -- \
 			sh -c "sharing loop 5000000; sharing brief 3" 2>stat.err
+		bpfpmu selftest --json -o selftest.json
 		bpfpmu check --json -o check.json'
 
 	has "$(<release)" "^$1\."
@@ -33,6 +34,10 @@ works() {
 	holds why.json '(map(.count) | add) == 2 and all(.errno == "EINVAL")'
 	holds stat.json '(.[0] | n("instructions:u") | near(5025000; 25000)) and
 		(map(n($umask)) | add) == 3'
+
+	holds selftest.json 'any(.check == "sample gates" and .result == "absent") and
+		any(.check == "entries wasted in fexit" and .value > 4) and
+		any((.check | endswith("by bpfpmu func")) and .result == "ok")'
 
 	# Sharing takes the helper that 6.12.122 lacks.
 	if jq -es 'any(.ok and (.check | startswith("bpf_perf_event_read_value")))' check.json; then

@@ -11,6 +11,7 @@ test_install() {
 	make -f "$TOP/Makefile" install PREFIX=/opt/pmu DESTDIR="stage area"
 	"$root/sbin/bpfpmu" --help
 	has "$(cat "$root/share/man/man8/bpfpmu-stat.8")" '^\.TH .*(BPFPMU|bpfpmu).*8'
+	cmp "$root/include/bpf/bpf_pmu.h" "$TOP/tools/lib/bpf/bpf_pmu.h"
 	[ -s "$root/share/bash-completion/completions/bpfpmu" ]
 	lacks "$(find "stage area" -type f)" '/bin/qemu-system'
 
@@ -38,7 +39,7 @@ test_deb() {
 	expect 0 dpkg-deb --contents "$package"
 	has "$out" '^-rwxr-xr-x root/root .* \./usr/sbin/bpfpmu$'
 	has "$out" ' \./usr/share/bash-completion/completions/bpfpmu$'
-	same "$(grep -c 'man8/bpfpmu.*\.8\.gz$' <<<"$out")" 7
+	same "$(grep -c 'man8/bpfpmu.*\.8\.gz$' <<<"$out")" 9
 }
 
 check_all

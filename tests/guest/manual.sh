@@ -17,12 +17,13 @@ pages=("$TOP"/{.,Documentation,Documentation/*}/*.rst "$man_pages"/*.rst "$gate"
 # The blocks that this suite does not run, and why.  Their make commands are checked against
 # "make help".
 declare -A not_run=(
-	[README/top-1]='the suites "samples" and "readme" run make run; make test is running'
-	[README/top-2]='it changes this machine; the suite "debian" runs the package in a guest'
+	[README/top-1]='it changes this machine; the suite "debian" runs the package in a guest'
+	[README/top-2]='the suites "samples" and "readme" run make run; make test is running'
 	[own-program/build-and-run-2]='it needs a terminal; the guest is booted directly'
 	[change-the-series/test-it-1]='it builds kernels; the suite "guest" runs make guest'
 	[emulator/top-1]='it changes this machine; the suite "in-tree" boots qemu-pmu'
 	[emulator/events-1]='a message of QEMU, for which the suite "emulator" looks'
+	['own-kernel/*']='it builds kernels; the suites "own-work" and "debian13" do the same'
 	[pmu/tests-1]='it needs a whole kernel tree; the suite "in-tree" runs it'
 	[pmu/reading-a-counter-1]='prototypes, which are compared with the UAPI header'
 	[pmu/branch-snapshots-2]='a prototype, likewise'
@@ -64,13 +65,9 @@ as_shown() {
 }
 
 build_own_program() {
-	local block
-
 	ln -s "$TOP" bpf-pmu
 	mkdir mine
-	for block in blocks/own-program/the-*; do
-		cp "$block" "mine/$(sed -n '1s|^// ||p' "$block")"
-	done
+	"$manual" save mine "$TOP/Documentation/own-program.rst"
 	cd mine
 	on_the_host "$TOP/Documentation/own-program.rst"
 }
@@ -108,8 +105,26 @@ test_the_profile_has_the_writes_and_not_the_reads() {
 
 # On 6.1 a call that is refused the flag still takes a snapshot, whose branches fill the LBR.
 test_the_snapshot_falls_back_on_an_unpatched_kernel() {
-	DEBIAN=6.1 expect 0 on_debian_kernel 'mine/app snapshot'
+	DEBIAN=6.1 expect 0 on_debian_kernel 'mine/app snapshot; mine/last'
 	snapshots_work "$out" without_flag
+	has "$out" '^32 branches, with those of the probe'
+}
+
+# The distribution's lacks our types and flags, and the other two have them.
+test_the_header_goes_with_any_kernels_headers() {
+	local first
+
+	"$BIN/bpftool" btf dump file "$(kernel_dir release)/vmlinux" format c >vmlinux.h
+	for first in vmlinux.h /usr/include/linux/bpf.h "$TREE/tools/include/uapi/linux/bpf.h"; do
+		"$CLANG" -g -O2 --target=bpf -Wall -Werror -Wno-missing-declarations -include "$first" \
+			-I "$PROGRAMS/bpf-tools/include" -I "/usr/include/$(gcc -print-multiarch)" \
+			-c -x c -o header.o - <<-END
+			#include <bpf/bpf_pmu.h>
+			struct bpf_perf_event_reading readings[BPF_PERF_EVENT_BATCH_MAX];
+			__u64 flags = BPF_F_SAMPLE_GATE | BPF_F_WHOLE_MAP | BPF_F_BRANCH_AT_PROBE;
+			int f(void) { return bpf_pmu_has_batch() ? BPF_PMU_AT_PROBE : 0; }
+		END
+	done
 }
 
 # In a copy of the checkout.  Its Linux has only the files that the series changes, which

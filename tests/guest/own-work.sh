@@ -2,9 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Runs: full
 # Bases: both
-# A user's own settings and modules in the guest.
+# A user's own settings, modules, changes and tools in the guest.
 # shellcheck disable=SC2016 # jq expands its own
 . "$(dirname "$0")/../lib/tool.sh"
+. "$TOP/tests/lib/change.sh"
 
 our_make() {
 	make -s -f "$TOP/Makefile" "$@"
@@ -59,6 +60,52 @@ test_settings_that_take() {
 	same "$out" mine
 	expect 0 our_make guest CMD='uname -n'
 	same "$out" '(none)'
+}
+
+# Print a commit of the tree that has the loop.  No file of the tree, and no ref, is touched.
+commit_with_loop() {
+	local -x GIT_INDEX_FILE=$WORK/index
+	local blob
+
+	blob=$(linux_git show HEAD:fs/open.c | sed "$ADD_LOOP" | linux_git hash-object -w --stdin)
+	linux_git read-tree HEAD
+	linux_git update-index --cacheinfo "100644,$blob,fs/open.c"
+	linux_git -c user.name=test -c user.email=test@example.invalid \
+		commit-tree -p HEAD -m loop "$(linux_git write-tree)"
+}
+
+test_compare_names_the_changed_function() {
+	local before
+
+	before=$(linux_git status --porcelain; linux_git rev-parse HEAD)
+	expect 2 our_make compare NEW="$(commit_with_loop)" DIFF_OPTIONS='--fail-above 2%' \
+		TREE_OPTIONS='-e instructions' FUNC=__x64_sys_openat CMD="$OPENS"
+	names_the_loop "$out"
+	has "$err" '__x64_sys_openat has risen by more than 2%'
+	same "$(linux_git status --porcelain; linux_git rev-parse HEAD)" "$before"
+
+	# The file itself, and what has the version.
+	(($(grep -c '^ *CC ' "$BUILD/logs/kernel-release$SUFFIX.log") < 15))
+}
+
+test_compare_refuses_before_it_builds() {
+	expect 2 our_make compare CMD=true
+	has "$err" 'FUNC= must name'
+	expect 2 our_make compare FUNC=f
+	has "$err" 'CMD= must give'
+	expect 2 our_make compare FUNC=f CMD=true OLD=no-such-commit
+	has "$err" 'OLD=no-such-commit is not a revision of build/linux'
+	expect 2 our_make compare FUNC=f CMD=true OLD=HEAD TREE_OPTIONS=--no-such-option
+	has "$err" 'no option --no-such-option'
+	lacks "$err" 'kernel of'
+}
+
+# The program is that of the sample, which runs once for each write.
+test_bpftool_profiles_a_program() {
+	expect 0 our_make guest CMD="pmu_write_cycles -- sh -c '
+		(sleep 15; dd if=/dev/zero of=/dev/null count=1000 status=none) &
+		bpftool -j prog profile name on_write duration 25 instructions >profile.json'"
+	holds profile.json '.[0][0] | .run_cnt >= 1000 and (.value / .run_cnt | . > 100 and . < 1000)'
 }
 
 check_all

@@ -50,6 +50,25 @@ slow_test_all_on_the_debug_kernel() {
 	lacks "$out" '^perf_event_open: '
 }
 
+test_they_take_a_command() {
+	local dd='dd if=/dev/zero of=/dev/null count=2000 status=none' probes
+
+	expect 0 guest "pmu_func_cost vfs_write -- $dd && pmu_task_ipc -- $dd &&
+		pmu_write_cycles -- taskset 2 $dd && pmu_write_profile -- $dd &&
+		{ pmu_func_cost -- no-such-command; echo status \$?; }"
+	has "$out" '^vfs_write: 2000 calls'
+	has "$out" '^ +[0-9]+  dd +[0-9]{7,} '
+	has "$out" '^  1  [1-9][0-9]{5,}$'
+	has "$out" '^[0-9]{2,} samples inside write'
+	has "$out" '^status 127$'
+	has "$err" 'cannot run no-such-command'
+
+	# The function itself has about 90 instructions.
+	probes=$(field "$out" instructions 5)
+	((probes > 100 && $(field "$out" instructions 3) - probes > 50))
+	(($(field "$out" instructions 3) - probes < 150))
+}
+
 slow_test_arguments() {
 	expect 0 guest 'pmu_write_cycles r00c4 && pmu_func_cost ksys_write &&
 		pmu_why_errno --kretprobe && pmu_task_ipc --help'

@@ -23,7 +23,8 @@ holds instructions 'empty_.*' '.ours <= .stock + 2'
 holds taken_branches 'empty_.*' '.ours <= .stock'
 holds wasted_entries snapshot_fexit '.ours + 6 <= .stock'
 holds interrupts_per_1000_periods gate '.ours * 10 <= .stock'
-holds instructions_added_per_switch '(all_cpus_.*|.*_process(es)?_(8|32))' '.stock == null or .ours < .stock'
+holds instructions_added_per_switch '(all_cpus_.*|(this|another|own)_process(es)?_(8|32))' \
+	'.ours < .stock'
 holds with_32_sessions least_percent_counted '.ours == 100 and .stock < 50'
 
 # beats TOOL PEER

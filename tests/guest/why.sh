@@ -87,7 +87,7 @@ agrees_with_addr2line() {
 }
 
 slow_test_kaslr_and_no_vmlinux() {
-	local run='bpfpmu why --branches any __x64_sys_perf_event_open' first second
+	local run='bpfpmu why --branches any __x64_sys_perf_event_open' first second linked
 
 	first=$(guest "$run --json -o first.json -- ./subject failures 3; grep -w _stext /proc/kallsyms")
 	expect 0 guest "$run --json -o second.json -- ./subject failures 3
@@ -95,8 +95,10 @@ slow_test_kaslr_and_no_vmlinux() {
 		BPFPMU_VMLINUX= $run -- ./subject failures 3"
 	second=$(head -n 1 <<<"$out")
 
-	# One boot in some hundreds has the same offset, and then proves less.
-	echo "$first, $second"
+	# One boot in some hundreds leaves the kernel where it was linked, but not both.
+	linked=$(grep -w _stext "$(kernel_dir release)/System.map")
+	has "$first $second" '^[0-9a-f]{16} T _stext [0-9a-f]{16} T _stext$'
+	[[ $first != "$linked" || $second != "$linked" ]] || die "the kernel has not moved"
 	agrees_with_addr2line first.json
 	agrees_with_addr2line second.json
 	holds first.json 'any(.[].branches[].from.frames; length > 1)'

@@ -3,6 +3,7 @@
 """Take the commands and the code out of the manual, and compare what the commands print.
 
 Usage: manual.py extract DIRECTORY PAGE...  write each literal block to DIRECTORY/ID; list them
+       manual.py save DIRECTORY PAGE        write each block that starts with "// FILE" to FILE
        manual.py script PROMPT PAGE         print a script of the commands after PROMPT
        manual.py compare PROMPT PAGE FILE   compare that script's output with the page
 
@@ -167,9 +168,17 @@ def extract(directory: Path, pages: list[str]) -> None:
         print("session" if PROMPT.match(block.text) else "other", block.name)
 
 
+def save(directory: Path, page: Path) -> None:
+    for block in blocks(page):
+        if match := re.match(r"// (\S+)\n", block.text):
+            (directory / match[1]).write_text(block.text)
+
+
 def main(args: list[str]) -> None:
     if len(args) > 2 and args[0] == "extract":
         extract(Path(args[1]), args[2:])
+    elif len(args) == 3 and args[0] == "save":
+        save(Path(args[1]), Path(args[2]))
     elif len(args) == 3 and args[0] == "script":
         write_script(commands(Path(args[2]), args[1]))
     elif len(args) == 4 and args[0] == "compare":

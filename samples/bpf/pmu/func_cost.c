@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Make some writes, and print what a function on their path cost per call. */
+/* Make some writes, or run a command, and print what a function cost per call. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,10 +11,14 @@
 
 #define WRITES	1000
 
+/* Its few instructions are as near to none as a kernel function gets. */
+#define EMPTY_FUNCTION	"write_null"
+
 static const char help[] =
-	"Usage: pmu_func_cost [FUNCTION]\n"
-	"Print the cycles, instructions and cache misses per call of a kernel function\n"
-	"that a write to /dev/null reaches: vfs_write, unless another is named.\n";
+	"Usage: pmu_func_cost [FUNCTION] [-- COMMAND...]\n"
+	"Print the cycles, instructions and cache misses per call of a kernel function,\n"
+	"by default vfs_write.  The calls are those of the command's first thread, or\n"
+	"else of 1000 writes to /dev/null.\n";
 
 static const struct {
 	const char *name;
@@ -38,69 +42,91 @@ static struct bpf_link *attach_to(struct bpf_program *prog, bool ret,
 	return link;
 }
 
-static void print_cost(const char *name, const struct cost *cost, __u64 calls)
+static void make_writes(void)
 {
-	printf("%-18s%10.1f%10llu%10llu\n", name, (double)cost->total / calls,
-	       cost->min, cost->max);
+	write_to_null(WRITES);
 }
 
-int main(int argc, char **argv)
+/* One pinned group: they count all the time, or reads say -EBUSY. */
+static void open_events(int tid, int fds[static NR_EVENTS])
 {
 	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
-	const char *function = argc > 1 ? argv[1] : "vfs_write";
-	struct func_cost_bpf *skel;
-	int fds[NR_EVENTS];
-	const struct cost *costs;
-	__u64 calls;
 
-	if (argc > 2 || function[0] == '-')
-		usage(help, argv[argc - 1]);
-
-	/* One pinned group: they count all the time, or reads say -EBUSY. */
 	for (int i = 0; i < NR_EVENTS; i++) {
 		attr.config = events[i].config;
 		attr.pinned = !i;
 		fds[i] = -1;
 		if (i < CACHE_REFERENCES || has_event(attr))
-			fds[i] = open_own_event(events[i].name, attr, i ? fds[0] : -1);
+			fds[i] = open_task_event(events[i].name, attr, tid, i ? fds[0] : -1);
 	}
+}
 
+struct result {
+	__u64 calls;
+	struct cost costs[NR_EVENTS];
+	int fds[NR_EVENTS];
+};
+
+static struct result measure(const char *function, char **command)
+{
+	int child = start_child(command, make_writes);
+	struct func_cost_bpf *skel;
+	struct result result;
+
+	open_events(child, result.fds);
 	skel = func_cost_bpf__open_and_load();
 	check_loaded(skel);
 	for (int i = 0; i < NR_EVENTS; i++) {
-		if (fds[i] >= 0)
-			store_event(skel->maps.counters, i, fds[i]);
+		if (result.fds[i] >= 0)
+			store_event(skel->maps.counters, i, result.fds[i]);
 	}
 	skel->links.on_entry = attach_to(skel->progs.on_entry, false, function);
 	skel->links.on_return = attach_to(skel->progs.on_return, true, function);
 
-	skel->bss->thread = gettid();
-	write_to_null(WRITES);
-	skel->bss->thread = -1;
+	skel->bss->thread = child;
+	run_child(child);
 
 	check_reads(skel->bss->error);
-	calls = skel->bss->calls;
-	costs = skel->bss->costs;
-	if (!calls)
-		errx(1, "%d writes to /dev/null never called %s\n"
-			"Name a function that they reach, such as ksys_write.",
-		     WRITES, function);
-	if (!costs[CYCLES].total || !costs[INSTRUCTIONS].total)
+	result.calls = skel->bss->calls;
+	memcpy(result.costs, skel->bss->costs, sizeof(result.costs));
+	func_cost_bpf__destroy(skel);
+
+	if (!result.calls)
+		errx(1, "%s never called %s\nName a function that is reached, such as %s.",
+		     command ? command[0] : "writes to /dev/null", function,
+		     command ? "vfs_read" : "ksys_write");
+	if (!result.costs[CYCLES].total || !result.costs[INSTRUCTIONS].total)
 		errx(1, "the counters opened but did not count\n"
 			"In a virtual machine, check that the host's PMU works.");
+	return result;
+}
 
-	printf("%s: %llu calls, the probes' own cost included\n", function, calls);
-	printf("%-18s%10s%10s%10s\n", "per call", "mean", "min", "max");
+int main(int argc, char **argv)
+{
+	char **command = split_command(&argc, argv, help);
+	const char *function = argc > 1 ? argv[1] : "vfs_write";
+	struct result result, empty;
+	const struct cost *costs = result.costs;
+
+	if (argc > 2 || function[0] == '-')
+		usage(help, argv[argc - 1]);
+
+	result = measure(function, command);
+	empty = measure(EMPTY_FUNCTION, NULL);
+
+	printf("%s: %llu calls, the probes' own cost included\n", function, result.calls);
+	printf("%-18s%10s%10s%10s%10s\n", "per call", "mean", "min", "max", "probes");
 	for (int i = 0; i < NR_EVENTS; i++) {
-		if (fds[i] >= 0)
-			print_cost(events[i].name, &costs[i], calls);
-		else
+		if (result.fds[i] < 0)
 			printf("%-18s<not supported>\n", events[i].name);
+		else
+			printf("%-18s%10.1f%10llu%10llu%10llu\n", events[i].name,
+			       (double)costs[i].total / result.calls, costs[i].min, costs[i].max,
+			       empty.costs[i].min);
 	}
-	if (costs[CACHE_REFERENCES].total && fds[CACHE_MISSES] >= 0)
+	printf("\"probes\" is the min of " EMPTY_FUNCTION ", which is all but empty\n");
+	if (costs[CACHE_REFERENCES].total && result.fds[CACHE_MISSES] >= 0)
 		printf("%.2f%% of the cache references missed\n",
 		       100.0 * costs[CACHE_MISSES].total / costs[CACHE_REFERENCES].total);
-
-	func_cost_bpf__destroy(skel);
 	return 0;
 }

@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sample.h"
@@ -108,24 +111,25 @@ static const struct core_pmu *keep_to_one_pmu(void)
 	return &pmu;
 }
 
-/* On @cpu, or for -1 in this thread. */
-static int open_event(struct perf_event_attr attr, int cpu, int group)
+/* On @cpu, or for -1 in the thread @tid. */
+static int open_event(struct perf_event_attr attr, int tid, int cpu, int group)
 {
 	const struct core_pmu *own = cpu < 0 ? keep_to_one_pmu() : NULL;
 	struct core_pmu pmu;
 
+	if (own && tid && sched_setaffinity(tid, sizeof(own->cpus), &own->cpus))
+		err(1, "cannot keep to the CPUs of %s", own->name);
 	if (own)
 		name_pmu(&attr, own);
 	else if (cpu >= 0 && find_core_pmu(cpu, &pmu))
 		name_pmu(&attr, &pmu);
 
-	return syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, group,
-		       PERF_FLAG_FD_CLOEXEC);
+	return syscall(SYS_perf_event_open, &attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 
 bool has_event(struct perf_event_attr attr)
 {
-	int fd = open_event(attr, -1, -1);
+	int fd = open_event(attr, 0, -1, -1);
 
 	return fd >= 0 && !close(fd);
 }
@@ -157,9 +161,9 @@ static noreturn void open_failed(const char *name,
 	     open_remedy(attr, error));
 }
 
-int open_own_event(const char *name, struct perf_event_attr attr, int group)
+int open_task_event(const char *name, struct perf_event_attr attr, int tid, int group)
 {
-	int fd = open_event(attr, -1, group);
+	int fd = open_event(attr, tid, -1, group);
 
 	if (fd < 0)
 		open_failed(name, &attr);
@@ -182,7 +186,7 @@ int *open_cpu_events(const char *name, struct perf_event_attr attr)
 	attr.pinned = 1;
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		fds[cpu] = open_event(attr, cpu, -1);
+		fds[cpu] = open_event(attr, -1, cpu, -1);
 		if (fds[cpu] < 0 && CPU_ISSET(cpu, &online))
 			open_failed(name, &attr);
 	}
@@ -229,6 +233,53 @@ bool move_to_cpu(int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	return !sched_setaffinity(0, sizeof(set), &set);
+}
+
+char **split_command(int *argc, char **argv, const char *help)
+{
+	for (int i = 1; i < *argc; i++) {
+		if (strcmp(argv[i], "--"))
+			continue;
+		if (i + 1 == *argc)
+			usage(help, argv[i]);
+		*argc = i;
+		return argv + i + 1;
+	}
+	return NULL;
+}
+
+int start_child(char **command, void (*work)(void))
+{
+	int pid = fork();
+
+	if (pid < 0)
+		err(1, "cannot start a child");
+	if (pid) {
+		waitpid(pid, NULL, WUNTRACED);
+		return pid;
+	}
+
+	/* If the sample fails first, nobody would wake it. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	raise(SIGSTOP);
+	if (!command) {
+		work();
+		_exit(0);
+	}
+	execvp(command[0], command);
+	err(127, "cannot run %s", command[0]);
+}
+
+void run_child(int pid)
+{
+	int status;
+
+	kill(pid, SIGCONT);
+	waitpid(pid, &status, 0);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+		exit(127);
+	if (status)
+		warnx("the command has failed, or was killed");
 }
 
 void write_to_null(int count)

@@ -26,10 +26,10 @@ noreturn void usage(const char *text, const char *arg);
 bool has_event(struct perf_event_attr attr);
 
 /*
- * Open an event that follows this thread.  On a hybrid CPU, this and has_event()
- * keep the thread to the kind of core that it is on.
+ * Open an event that follows the thread @tid, or for 0 this one.  On a hybrid CPU,
+ * this and has_event() keep both threads to the kind of core that this one is on.
  */
-int open_own_event(const char *name, struct perf_event_attr attr, int group);
+int open_task_event(const char *name, struct perf_event_attr attr, int tid, int group);
 
 /*
  * Open an event on each possible CPU.  Returns an array of descriptors, with
@@ -48,6 +48,16 @@ void check_reads(long error);
 
 /* Move this thread to @cpu.  Returns false if it may not run there. */
 bool move_to_cpu(int cpu);
+
+/* Cut the arguments short at "--".  Returns the command after that, or NULL. */
+char **split_command(int *argc, char **argv, const char *help);
+
+/*
+ * Start a child that waits for run_child(), and then runs @command; or @work, if
+ * that is NULL.  Returns its pid.
+ */
+int start_child(char **command, void (*work)(void));
+void run_child(int pid);
 
 /* Make @count write(2) calls that go nowhere. */
 void write_to_null(int count);

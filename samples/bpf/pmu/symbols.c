@@ -50,13 +50,3 @@ const struct symbol *find_symbol(unsigned long long address)
 	}
 	return best;
 }
-
-bool has_symbol(const char *name)
-{
-	load_symbols();
-	for (size_t i = 0; i < nr_symbols; i++) {
-		if (!strcmp(symbols[i].name, name))
-			return true;
-	}
-	return false;
-}

@@ -13,6 +13,4 @@ struct symbol {
 /* The last symbol at or below @address, or one called "[unknown]". */
 const struct symbol *find_symbol(unsigned long long address);
 
-bool has_symbol(const char *name);
-
 #endif /* PMU_SYMBOLS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Run three unlike children, and print the IPC of the busiest processes. */
+/* Run three unlike children, or a command, and print the IPC of the busiest processes. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 #define ROWS	8
 
 static const char help[] =
-	"Usage: pmu_task_ipc\n"
+	"Usage: pmu_task_ipc [-- COMMAND...]\n"
 	"Print instructions per cycle for each process, read at context switches.\n";
 
 /* Keeps the compiler from working a loop out for itself. */
@@ -96,6 +96,7 @@ static void print_process(struct process *p)
 
 int main(int argc, char **argv)
 {
+	char **command = split_command(&argc, argv, help);
 	static struct process list[MAX_PROCESSES];
 	int *cycles, *instructions, n;
 	struct task_ipc_bpf *skel;
@@ -112,9 +113,13 @@ int main(int argc, char **argv)
 	if (task_ipc_bpf__attach(skel))
 		err(1, "cannot attach to the sched_switch tracepoint");
 
-	spawn("arithmetic", arithmetic);
-	spawn("tight-loop", tight_loop);
-	spawn("system-calls", system_calls);
+	if (command) {
+		run_child(start_child(command, NULL));
+	} else {
+		spawn("arithmetic", arithmetic);
+		spawn("tight-loop", tight_loop);
+		spawn("system-calls", system_calls);
+	}
 	while (wait(NULL) > 0)
 		;
 	/* A child is reaped before it has switched away for the last time. */

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 	attr.pinned = 1;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
-	open_own_event("cycles with branch records", attr, -1);
+	open_task_event("cycles with branch records", attr, 0, -1);
 
 	skel = why_errno_bpf__open();
 	check_loaded(skel);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Write on every CPU, and print the count that the kprobe last saw on each. */
+/* Write on every CPU, or run a command, and print the count that the kprobe last saw. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #define WRITES_PER_CPU	1000
 
 static const char help[] =
-	"Usage: pmu_write_cycles [rNNNN]\n"
+	"Usage: pmu_write_cycles [rNNNN] [-- COMMAND...]\n"
 	"Print each CPU's cycle count, as a kprobe on write(2) reads it.\n"
 	"rNNNN counts a raw event instead, in hex: r00c4 is Intel's branches,\n"
 	"and r11 is Arm's cycles.\n";
@@ -33,6 +33,7 @@ static __u64 parse_raw_event(const char *arg)
 int main(int argc, char **argv)
 {
 	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
+	char **command = split_command(&argc, argv, help);
 	struct write_cycles_bpf *skel;
 	const char *name = "cycles";
 	bool counted = false;
@@ -56,7 +57,9 @@ int main(int argc, char **argv)
 		err(1, "cannot put a kprobe on write(2)");
 
 	cpus = libbpf_num_possible_cpus();
-	for (int cpu = 0; cpu < cpus; cpu++) {
+	if (command)
+		run_child(start_child(command, NULL));
+	for (int cpu = 0; cpu < cpus && !command; cpu++) {
 		if (fds[cpu] >= 0 && move_to_cpu(cpu))
 			write_to_null(WRITES_PER_CPU);
 	}
@@ -73,7 +76,7 @@ int main(int argc, char **argv)
 		counted |= counts[cpu] != 0;
 	if (!counted)
 		errx(1, "%s counted nothing on any CPU\n"
-			"This PMU may not have that event; see \"perf list\".", name);
+			"Either nothing wrote, or this PMU lacks the event; see \"perf list\".", name);
 
 	printf("CPU  %s at the last write(2)\n", name);
 	for (int cpu = 0; cpu < cpus; cpu++) {

@@ -10,12 +10,10 @@
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 #include <bpf/bpf_helpers.h>
+#include <bpf/bpf_pmu.h>
 #include <bpf/bpf_tracing.h>
 
 #include "write_profile.h"
-
-int bpf_perf_event_sample_enable(void *map, __u64 flags) __ksym;
-int bpf_perf_event_sample_disable(void *map, __u64 flags) __ksym;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);

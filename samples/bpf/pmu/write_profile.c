@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compute, write and read in turns, and print where the writes spend cycles. */
+/* Compute, write and read in turns, or run a command; print where the writes spend cycles. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include <bpf/bpf_pmu.h>
 
 #include "sample.h"
 #include "symbols.h"
@@ -17,8 +19,9 @@
 #define SHOWN		8
 
 static const char help[] =
-	"Usage: pmu_write_profile\n"
-	"Sample cycles only inside write(2), and print the busiest functions.\n";
+	"Usage: pmu_write_profile [-- COMMAND...]\n"
+	"Sample cycles only inside write(2), and print the busiest functions.\n"
+	"Of a command, only the first thread is sampled.\n";
 
 struct row {
 	const char *name;
@@ -75,28 +78,31 @@ static struct write_profile_bpf *load(__u32 flags)
 
 int main(int argc, char **argv)
 {
+	char **command = split_command(&argc, argv, help);
 	struct perf_event_attr attr = HARDWARE_EVENT(CPU_CYCLES);
-	int file = memfd_create("profile", 0), fd;
+	int file = memfd_create("profile", 0), fd, tid;
 	struct write_profile_bpf *skel;
+	__u32 flags = BPF_F_NO_PREEMPT;
 	__u64 cycles;
 
 	if (argc > 1)
 		usage(help, argv[1]);
 
+	tid = command ? start_child(command, NULL) : gettid();
 	attr.sample_period = PERIOD;
 	attr.disabled = 1;
-	fd = open_own_event("cycles", attr, -1);
+	fd = open_task_event("cycles", attr, tid, -1);
 
-	if (!has_symbol("bpf_perf_event_sample_enable"))
+	if (bpf_pmu_try_map_flags(BPF_F_SAMPLE_GATE) == -EINVAL)
 		errx(1, "this kernel has no sample gates\nUse one with BPF_F_SAMPLE_GATE.");
 	/* Another task, preempted in a probe, would make this thread miss it. */
-	skel = load(BPF_F_NO_PREEMPT);
-	if (!skel && errno == EOPNOTSUPP) {
+	if (bpf_pmu_try_no_preempt(BPF_PROG_TYPE_RAW_TRACEPOINT) == -EOPNOTSUPP) {
 		warnx("this kernel lets probes be preempted, so a few may be missed");
-		skel = load(0);
+		flags = 0;
 	}
+	skel = load(flags);
 	check_loaded(skel);
-	skel->bss->thread = gettid();
+	skel->bss->thread = tid;
 	store_event(skel->maps.gated, 0, fd);
 
 	/* This enables the event, too. */
@@ -104,13 +110,15 @@ int main(int argc, char **argv)
 	    write_profile_bpf__attach(skel))
 		err(1, "cannot attach the programs");
 
-	for (int i = 0; i < MAX_TURNS && skel->bss->nr_samples < MAX_SAMPLES; i++)
+	if (command)
+		run_child(tid);
+	for (int i = 0; !command && i < MAX_TURNS && skel->bss->nr_samples < MAX_SAMPLES; i++)
 		take_turn(file);
 	write_profile_bpf__detach(skel);
 
 	if (!skel->bss->nr_samples || read(fd, &cycles, sizeof(cycles)) < 0)
 		errx(1, "not counted: cycles gave no samples\n"
-			"Stop whatever else is using the PMU.");
+			"Write for longer, and stop whatever else is using the PMU.");
 
 	printf("%u samples inside write(2), of %llu periods counted:\n",
 	       skel->bss->nr_samples, cycles / PERIOD);

@@ -13,7 +13,7 @@ RST2MAN ?= rst2man
 
 all: $(OUTPUT)/bpfpmu
 
-SOURCES := $(wildcard *.c $(addsuffix /*.c,lib cli check diff func stat tree why))
+SOURCES := $(wildcard *.c $(addsuffix /*.c,lib cli check diff func gate selftest stat tree why))
 include ../Makefile.skel
 
 LIBS := $(BPF_TOOLS)/perf/libperf.a $(BPF_TOOLS)/api/libapi.a
@@ -33,8 +33,11 @@ SKEL_CFLAGS := -iquote . -isystem $(SKEL_TOOLS)/include $(SKEL_CFLAGS) \
 	       -isystem $(SKEL_TOOLS)/lib/perf/include -idirafter $(SKEL_TOOLS)/lib \
 	       -idirafter $(X86)/include
 
+# selftest has func probe this function, also in a file that is stripped.
+EXPORTED := -Wl,--export-dynamic-symbol=bpfpmu_known_loop
+
 $(OUTPUT)/bpfpmu: $(OBJECTS) $(DECODER) $(LIBBPF) $(LIBS)
-	$(CC) $(LDFLAGS) $^ -ldw -liberty -ljansson -lzstd -lm -pthread $(SKEL_LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $(EXPORTED) $^ -ldw -liberty -ljansson -lzstd -lm -pthread $(SKEL_LDLIBS) -o $@
 
 $(LIBS): $(wildcard $(SKEL_TOOLS)/lib/perf/*.c $(SKEL_TOOLS)/lib/api/*/*.c)
 	@mkdir -p $(@D)
@@ -83,6 +86,7 @@ unexport DESTDIR PREFIX
 install: all doc
 	@case $$ROOT in '~'*) echo "Spell out the ~ in PREFIX or DESTDIR." >&2; exit 1; esac
 	install -D -- $(OUTPUT)/bpfpmu "$$ROOT/sbin/bpfpmu"
+	install -D -m 644 -t "$$ROOT/include/bpf" $(SKEL_TOOLS)/lib/bpf/bpf_pmu.h
 	install -D -m 644 -t "$$ROOT/share/man/man8" $(PAGES)
 	install -D -m 644 -t "$$ROOT/share/bash-completion/completions" bash-completion/bpfpmu
 

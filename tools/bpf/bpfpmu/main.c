@@ -24,6 +24,8 @@ static const struct {
 	{ "why", why_main, "why a system call fails: the calls, and the line that decided" },
 	{ "stat", stat_main, "counts and IPC of tasks, CPUs or cgroups, on shared counters" },
 	{ "check", check_main, "what this kernel, CPU and user can do" },
+	{ "selftest", selftest_main, "whether this machine counts known code right: a report" },
+	{ "gate", gate_main, "see, open and reset the sample gates of other programs" },
 	{ }
 };
 
@@ -31,7 +33,7 @@ static void print_help(FILE *file)
 {
 	fprintf(file, "Usage: bpfpmu COMMAND [OPTION...]\n\n");
 	for (int i = 0; commands[i].name; i++)
-		fprintf(file, "  %-7s%s\n", commands[i].name, commands[i].summary);
+		fprintf(file, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fprintf(file, "\n\"bpfpmu COMMAND --help\" lists a command's options.\n"
 		      "\"bpfpmu --version\" shows the version.\n");
 }

@@ -12,6 +12,7 @@
 #include <internal/xyarray.h>
 #include <perf/threadmap.h>
 
+#include "../../lib/bpf/bpf_pmu.h"
 #include "util/bpf_counter.h"
 #include "util/bpf_gate.h"
 #include "util/bpf_gate_probe.h"
@@ -92,18 +93,13 @@ static int plan_user_probes(struct target *target)
 /* Returns 1 or 0, or an error if there is no telling. */
 static int kernel_has_gates(void)
 {
-	struct bpf_map_create_opts opts = { .sz = sizeof(opts), .map_flags = map_flags };
-	int fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, &opts);
+	int ret = bpf_pmu_try_map_flags(map_flags);
 
-	if (fd >= 0) {
-		close(fd);
-		return 1;
-	}
-	if (fd == -EINVAL)
-		return 0;
+	if (!ret || ret == -EINVAL)
+		return !ret;
 
-	pr_err("A gate needs BPF, which fails: %s\nRun perf as root.\n", strerror(-fd));
-	return fd;
+	pr_err("A gate needs BPF, which fails: %s\nRun perf as root.\n", strerror(-ret));
+	return ret;
 }
 
 static int check_event(struct evsel *evsel, int nr_rows)
@@ -203,20 +199,6 @@ static int aim(struct bpf_program *prog)
 	       bpf_program__set_attach_target(prog, 0, begin.spec.name);
 }
 
-static bool kernel_has_no_preempt(enum bpf_prog_type type)
-{
-	const struct bpf_insn nothing[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	struct bpf_prog_load_opts opts = { .sz = sizeof(opts), .prog_flags = BPF_F_NO_PREEMPT };
-	int fd = bpf_prog_load(type, NULL, "GPL", nothing, ARRAY_SIZE(nothing), &opts);
-
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
-}
-
 /*
  * While a program is preempted, the kernel skips it for every other task on that CPU.
  * That is so of all but kprobes, which are never preempted, and uprobes, never skipped.
@@ -224,8 +206,8 @@ static bool kernel_has_no_preempt(enum bpf_prog_type type)
 static void forbid_preemption(void)
 {
 	/* A tracing program needs a target to load, and takes the flag if this type does. */
-	bool tracing = kernel_has_no_preempt(BPF_PROG_TYPE_RAW_TRACEPOINT);
-	bool tracepoints = kernel_has_no_preempt(BPF_PROG_TYPE_TRACEPOINT);
+	bool tracing = !bpf_pmu_try_no_preempt(BPF_PROG_TYPE_RAW_TRACEPOINT);
+	bool tracepoints = !bpf_pmu_try_no_preempt(BPF_PROG_TYPE_TRACEPOINT);
 	struct bpf_program *prog;
 
 	bpf_object__for_each_program(prog, skel->obj) {

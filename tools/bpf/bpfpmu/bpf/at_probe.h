@@ -3,7 +3,7 @@
 #ifndef BPFPMU_BPF_AT_PROBE_H
 #define BPFPMU_BPF_AT_PROBE_H
 
-#include <linux/bpf.h>
+#include <bpf/bpf_pmu.h>
 
 #ifdef BPF_F_BRANCH_AT_PROBE
 #define AT_PROBE	BPF_F_BRANCH_AT_PROBE

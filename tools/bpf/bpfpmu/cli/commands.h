@@ -6,6 +6,8 @@
 int check_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int func_main(int argc, char **argv);
+int gate_main(int argc, char **argv);
+int selftest_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int tree_main(int argc, char **argv);
 int why_main(int argc, char **argv);

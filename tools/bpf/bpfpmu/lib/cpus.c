@@ -42,6 +42,15 @@ bool cpu_is_online(int cpu)
 	return found;
 }
 
+bool move_to_cpu(int cpu)
+{
+	cpu_set_t one[MAX_CPU_SETS];
+
+	CPU_ZERO_S(sizeof(one), one);
+	CPU_SET_S(cpu, sizeof(one), one);
+	return !sched_setaffinity(0, sizeof(one), one);
+}
+
 const char *format_cpus(const struct perf_cpu_map *cpus)
 {
 	const char *text = "";

@@ -53,3 +53,10 @@ int compare_u64(const void *left, const void *right)
 
 	return (*a > *b) - (*a < *b);
 }
+
+int compare_s64(const void *left, const void *right)
+{
+	const __s64 *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}

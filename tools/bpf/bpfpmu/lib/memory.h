@@ -22,7 +22,8 @@ char *vformat_string(const char *format, va_list args) __printf(1, 0);
 /* Make room for element @count of an array that has grown one at a time. */
 void *grow(void *array, size_t count, size_t size);
 
-/* For qsort(), tsearch() and the like, on elements that start with a __u64. */
+/* For qsort(), tsearch() and the like, on elements that start with a __u64, or a __s64. */
 int compare_u64(const void *left, const void *right);
+int compare_s64(const void *left, const void *right);
 
 #endif /* BPFPMU_LIB_MEMORY_H */

@@ -7,7 +7,7 @@
 #include "lib/output.h"
 
 /* arm64 has only a number for it. */
-static const char *cpu_model(void)
+const char *cpu_model(void)
 {
 	static char model[128];
 	char line[256];

@@ -8,6 +8,9 @@
 /* That of the JSON.  Keys can be added to a version, but none changed or removed. */
 #define JSON_FORMAT_VERSION	1
 
+/* As /proc/cpuinfo has it, or NULL. */
+const char *cpu_model(void);
+
 /* The members that name those versions, the kernel and the CPU.  Every row has them. */
 void json_origin(void);
 

@@ -99,6 +99,15 @@ int kind_of_cpu(int cpu)
 	return -1;
 }
 
+int move_to_kind(int kind)
+{
+	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
+		if (kind_of_cpu(cpu) == kind && move_to_cpu(cpu))
+			return cpu;
+	}
+	return -1;
+}
+
 bool pmu_matches(const struct pmu *pmu, const char *pattern)
 {
 	char *stem = format_string("%s", pmu->name), *end = stem + strlen(stem);

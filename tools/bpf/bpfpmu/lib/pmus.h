@@ -38,6 +38,9 @@ int kinds_of_core(void);
 /* From 0.  It is -1 if no PMU of a hybrid CPU lists @cpu, which was then offline at the start. */
 int kind_of_cpu(int cpu);
 
+/* Keep this thread to one CPU of that kind.  Returns it, or -1 if it may run on none. */
+int move_to_kind(int kind);
+
 /* @pattern can be a glob, and can leave out a number at the end of the name. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
 

@@ -40,11 +40,6 @@ static int try_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load,
 	return fd < 0 ? fd : close(fd);
 }
 
-static int try_empty_program(enum bpf_prog_type type, struct bpf_prog_load_opts *load)
-{
-	return try_program(type, load, (struct bpf_insn){ .code = BPF_LD | BPF_IMM | BPF_DW });
-}
-
 int try_variable(int btf_id)
 {
 	return try_program(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, (struct bpf_insn){
@@ -57,14 +52,13 @@ int try_fexit(int btf_id, int module_fd)
 	LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = BPF_TRACE_FEXIT,
 		    .attach_btf_id = btf_id, .attach_btf_obj_fd = module_fd);
 
-	return try_empty_program(BPF_PROG_TYPE_TRACING, &load);
+	return try_program(BPF_PROG_TYPE_TRACING, &load,
+			   (struct bpf_insn){ .code = BPF_LD | BPF_IMM | BPF_DW });
 }
 
 int try_no_preempt(void)
 {
-	LIBBPF_OPTS(bpf_prog_load_opts, load, .prog_flags = BPF_F_NO_PREEMPT);
-
-	return try_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, &load);
+	return bpf_pmu_try_no_preempt(BPF_PROG_TYPE_RAW_TRACEPOINT);
 }
 
 void forbid_preemption(struct bpf_object *obj)

@@ -15,6 +15,7 @@
 #include "lib/counters.h"
 #include "lib/files.h"
 #include "lib/programs.h"
+#include "lib/hash.h"
 #include "lib/sharing.h"
 
 #define MAX_NOTICES	8
@@ -86,21 +87,13 @@ static struct perf_event_attr *make_key(struct perf_event_attr attr)
 	return (void *)key;
 }
 
-/* FNV-1a. */
-static __u64 add_to_hash(__u64 hash, const void *data, size_t size)
-{
-	for (const __u8 *byte = data; size--; byte++)
-		hash = (hash ^ *byte) * 0x100000001b3;
-	return hash;
-}
-
 /*
  * An attr has no room for a group or for CPUs.  So a hash of those goes into sig_data, which
  * no counting event uses, and keeps sessions that want the plain event from joining.
  */
 static __u64 tag_of(const struct leader *leaders, int count)
 {
-	__u64 hash = 0xcbf29ce484222325;
+	__u64 hash = EMPTY_HASH;
 
 	if (count == 1 && !leaders->event->narrowed)
 		return 0;
@@ -109,8 +102,8 @@ static __u64 tag_of(const struct leader *leaders, int count)
 		const struct variant *variant = leader->variant;
 		const char *cpus = variant->cpus ? format_cpus(variant->cpus) : "";
 
-		hash = add_to_hash(hash, make_key(variant->attr), attr_map.key_size);
-		hash = add_to_hash(hash, cpus, strlen(cpus) + 1);
+		hash = hash_bytes(hash, make_key(variant->attr), attr_map.key_size);
+		hash = hash_bytes(hash, cpus, strlen(cpus) + 1);
 	}
 	return hash;
 }
@@ -174,8 +167,7 @@ static struct error *load_leader(struct leader *leader)
 		return load_error(-errno);
 
 	bpf_map__set_max_entries(skel->maps.events, possible_cpus());
-	err = load_error(bperf_leader_bpf__load(skel)) ?:
-							 load_error(bperf_leader_bpf__attach(skel));
+	err = load_error(bperf_leader_bpf__load(skel) ?: bperf_leader_bpf__attach(skel));
 	if (err) {
 		bperf_leader_bpf__destroy(skel);
 		return err;

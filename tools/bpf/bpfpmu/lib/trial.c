@@ -19,9 +19,6 @@
 #define INTERRUPTED_RUNS	15
 #define INTERRUPT_WAIT_NS	500000000
 
-/* One cpu_set_t has room for only 1,024 CPUs. */
-#define MAX_CPU_SETS	(8192 / CPU_SETSIZE)
-
 /* For each event, the calls that had it. */
 struct samples {
 	__s64 inside[RUNS], around[RUNS];
@@ -87,17 +84,10 @@ static struct error *take_sample(const struct meter *meter, const struct known *
 	return err;
 }
 
-static int by_value(const void *left, const void *right)
-{
-	const __s64 *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static struct trials_of_event summarize(struct samples *samples)
 {
-	qsort(samples->inside, samples->count, sizeof(__s64), by_value);
-	qsort(samples->around, samples->count, sizeof(__s64), by_value);
+	qsort(samples->inside, samples->count, sizeof(__s64), compare_s64);
+	qsort(samples->around, samples->count, sizeof(__s64), compare_s64);
 	return (struct trials_of_event){
 		.counted = true, .inside = samples->inside[0], .around = samples->around[0],
 		.spread = samples->inside[samples->count * 9 / 10] - samples->inside[0],
@@ -134,15 +124,6 @@ static struct error *get_cpus(cpu_set_t allowed[static MAX_CPU_SETS])
 	if (sched_getaffinity(0, MAX_CPU_SETS * sizeof(*allowed), allowed))
 		return failure("cannot read this task's CPUs: %s\nUse --raw.", strerror(errno));
 	return NULL;
-}
-
-static bool move_to_cpu(int cpu)
-{
-	cpu_set_t one[MAX_CPU_SETS];
-
-	CPU_ZERO_S(sizeof(one), one);
-	CPU_SET_S(cpu, sizeof(one), one);
-	return !sched_setaffinity(0, sizeof(one), one);
 }
 
 /*
@@ -230,10 +211,7 @@ struct error *run_interrupt_trials(const struct meter *meter, struct hit_cost *c
 		return err;
 
 	/* Failing that, it stays where it is. */
-	for (int cpu = 0; cpu < possible_cpus(); cpu++) {
-		if (kind_of_cpu(cpu) == meter->kind && move_to_cpu(cpu))
-			break;
-	}
+	move_to_kind(meter->kind);
 	err = run_program(meter->around.entry) ?: spin_until_interrupted(meter, samples) ?:
 	      run_program(meter->around.exit) ?:
 	      take_tally(&around, &meter->tables, meter->set->nr_tallies - 1);
@@ -250,7 +228,7 @@ struct error *run_interrupt_trials(const struct meter *meter, struct hit_cost *c
 			continue;
 
 		/* To take too much out would spoil the minimum. */
-		qsort(of->inside, of->count, sizeof(__s64), by_value);
+		qsort(of->inside, of->count, sizeof(__s64), compare_s64);
 		cost->events[i] = MAX(of->inside[of->count / 4] - of->around[0], 0);
 	}
 	free_tables(&around);

@@ -15,6 +15,8 @@
 
 #include <linux/bpf.h>
 
+#include "lib/hash.h"
+
 #define LEDGER_VERSION		1
 #define STAT_COMM_SIZE		16
 
@@ -105,18 +107,11 @@ struct ledger_record {
 			__s32 parent, child;
 		} fork;
 		struct {
-			__u64 id, parent, name;
+			__u64 id, parent;
+			__u64 name;	/* its hash */
 		} cgroup;
 	};
 };
-
-/* FNV-1a, by which a record has a cgroup's name. */
-#define EMPTY_HASH	0xcbf29ce484222325
-
-static inline __u64 hash_byte(__u64 hash, __u8 byte)
-{
-	return (hash ^ byte) * 0x100000001b3;
-}
 
 /* The argument of the program flush(). */
 enum { FLUSH_ONLY, FLUSH_FOR_NEW_EVENT };

@@ -19,6 +19,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "../../../lib/bpf/bpf_pmu.h"
 #include "gate_data.h"
 
 #define TASK_DEAD	0x80
@@ -47,8 +48,6 @@ struct pt_regs___gate {
 	unsigned long sp;
 } __attribute__((preserve_access_index));
 
-int bpf_perf_event_sample_enable(void *map, __u64 flags) __ksym __weak;
-int bpf_perf_event_sample_disable(void *map, __u64 flags) __ksym __weak;
 void bpf_preempt_disable(void)
 	__ksym __weak;
 void bpf_preempt_enable(void)

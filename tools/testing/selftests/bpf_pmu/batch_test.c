@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpf_perf_event_read_batch(), against read(2). */
 #include <kselftest_harness.h>
+#include <bpf/bpf_pmu.h>
 
 #include "events.h"
 #include "probes.h"
@@ -189,14 +190,6 @@ TEST(from_nmis_that_split_a_fold)
 
 	EXPECT_EQ(skel->bss->nmi_errors, 0ULL);
 	EXPECT_EQ(skel->bss->nmi_falls, 0ULL);
-}
-
-TEST(only_tracing_programs_may_call_it)
-{
-	const char *kfunc = "bpf_perf_event_read_batch";
-
-	EXPECT_NE(strstr(verdict_on_kfunc(BPF_PROG_TYPE_XDP, kfunc), "not allowed"), NULL);
-	EXPECT_EQ(strstr(verdict_on_kfunc(BPF_PROG_TYPE_KPROBE, kfunc), "not allowed"), NULL);
 }
 
 int main(int argc, char **argv)

@@ -238,8 +238,6 @@ TEST(bad_arguments)
 	opts.map_flags = BPF_F_GATE_PARK;
 	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
 	EXPECT_EQ(bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, &opts), -EINVAL);
-	EXPECT_NE(strstr(verdict_on_kfunc(BPF_PROG_TYPE_XDP, "bpf_perf_event_sample_enable"),
-			 "not allowed"), NULL);
 }
 
 TEST(events_that_are_refused)

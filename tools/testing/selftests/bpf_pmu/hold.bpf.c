@@ -6,14 +6,12 @@
 #include <linux/errno.h>
 
 #include <bpf/bpf_helpers.h>
+#include <bpf/bpf_pmu.h>
 #include <bpf/bpf_tracing.h>
 
 #include "arch.h"
 #include "hold.h"
 #include "snapshot.h"
-
-bool bpf_branch_snapshot_at_probe(void)
-	__ksym;
 
 __u32 thread;
 __u32 rounds = 2 * ENTRIES;

@@ -56,15 +56,6 @@ int nested(void *ctx)
 SEC("?fentry.s/" SYS_PREFIX "getpgid")
 int nested_sleepable(void *ctx)
 {
-	bpf_rcu_read_lock();
-	read_inner();
-	bpf_rcu_read_unlock();
-	return 0;
-}
-
-SEC("?fentry.s/" SYS_PREFIX "getpgid")
-int nested_unlocked(void *ctx)
-{
 	return read_inner();
 }
 

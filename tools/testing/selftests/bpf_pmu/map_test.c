@@ -251,28 +251,6 @@ TEST(inner_map)
 	EXPECT_EQ(skel->bss->result, count);
 }
 
-/* Either the verifier asks for the RCU read lock, or the read must do without. */
-TEST(inner_map_outside_rcu)
-{
-	struct map_bpf *skel = map_bpf__open();
-	static char log[65536];
-	long count;
-
-	ASSERT_NE(skel, NULL);
-	libbpf_set_print(NULL);
-	bpf_program__set_autoload(skel->progs.nested_unlocked, true);
-	bpf_program__set_log_buf(skel->progs.nested_unlocked, log, sizeof(log));
-	if (map_bpf__load(skel)) {
-		EXPECT_NE(strstr(log, "needs bpf_rcu_read_lock()"), NULL);
-		return;
-	}
-
-	count = fill_inner_map(skel);
-	attach(skel->progs.nested_unlocked);
-	getpgid(0);
-	EXPECT_EQ(skel->bss->result, count);
-}
-
 int main(int argc, char **argv)
 {
 	need_pmu();

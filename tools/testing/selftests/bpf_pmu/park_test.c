@@ -56,6 +56,38 @@ FIXTURE_TEARDOWN(park)
 {
 }
 
+/* The lines of the map's fdinfo that are about its gates, which come last. */
+static const char *shown(void)
+{
+	static char text[1024];
+	ssize_t size;
+	int fd;
+
+	sprintf(text, "/proc/self/fdinfo/%d", bpf_map__fd(gate_skel->maps.gated));
+	fd = open(text, O_RDONLY);
+	size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	text[size < 0 ? 0 : size] = 0;
+	return strstr(text, "gate_") ?: text;
+}
+
+TEST_F(park, as_the_fdinfo_shows)
+{
+	gate_event(3, open_own(SAMPLING()));
+	gate_event(7, open_own(SAMPLING()));
+	ASSERT_EQ(gate_call(ENABLE, 7), 0);
+	ASSERT_EQ(gate_call(ENABLE, 7), 0);
+	pmis_when_settled();
+	EXPECT_STREQ(shown(), "gate_count:\t0\n"
+			      "gate_slot:\t3 count:0 parked:1\n"
+			      "gate_slot:\t7 count:2 parked:0\n");
+
+	ASSERT_EQ(gate_call(ENABLE, WHOLE), 0);
+	EXPECT_STREQ(shown(), "gate_count:\t1\n"
+			      "gate_slot:\t3 count:0 parked:0\n"
+			      "gate_slot:\t7 count:2 parked:0\n");
+}
+
 TEST_F(park, until_the_gate_opens)
 {
 	gate_event(0, open_own(SAMPLING()));
