@@ -111,7 +111,7 @@ save:
 	@$(SCRIPTS)/series/save.sh
 
 test test-full:
-	@$(SCRIPTS)/build/deps.sh $@
+	@[ "$$PART" = list ] || $(SCRIPTS)/build/deps.sh $@
 	@$(SCRIPTS)/../tests/run.sh $@
 
 packages:

@@ -12,9 +12,14 @@
 # Without BASE, the debug kernel is the newest base's, and all else the older one's.  "make
 # test-full" then swaps the two, and runs again the guests of "make test", and each suite with:
 #   # Bases: both
+#
+# PART= runs one part of "make test-full".  A suite that runs only there is a part by itself.  The
+# others are in "host" or "guest", unless they have a line:
+#   # Part: NAME
+# What a part runs after the swap is another part, whose name ends in the newest base's version.
 . "$(dirname "$0")/../scripts/lib.sh"
 
-declare -A file_of runs
+declare -A file_of runs part_of
 suites=() later=()
 [ "$1" != test-full ] || export TEST_FULL=1
 for file in "$TOP"/tests/{guest,host}/*.sh; do
@@ -22,6 +27,8 @@ for file in "$TOP"/tests/{guest,host}/*.sh; do
 	[ -z "${file_of[$suite]:-}" ] || die "two suites are called \"$suite\"" "Rename one."
 	file_of[$suite]=$file
 	runs[$suite]=$(sed -n 's/^# Runs: //p' "$file")
+	part_of[$suite]=$(sed -n 's/^# Part: //p' "$file" | grep . || basename "${file%/*}")
+	[ "${runs[$suite]}" != full ] || part_of[$suite]=$suite
 	case ${runs[$suite]} in
 	'') suites+=("$suite") ;;
 	alone) later=("$suite" "${later[@]}") ;;
@@ -40,8 +47,34 @@ for suite in "${suites[@]}"; do
 		die "the suite \"$suite\" is for x86_64" "Leave ARCH out."
 done
 
+# Those that run again with the bases swapped.
+again=()
+for suite in "${suites[@]}"; do
+	[[ $1 = test-full && -z $GIVEN_BASE ]] || break
+	if [[ ${file_of[$suite]} = "$TOP"/tests/guest/* && ${runs[$suite]} != full ]] ||
+	   grep -qx '# Bases: both' "${file_of[$suite]}"; then
+		again+=("$suite")
+	fi
+done
+
+# A line for each run of a suite: its part, and its name.
+list_runs() {
+	for suite in "${suites[@]}"; do echo "${part_of[$suite]} $suite"; done
+	for suite in "${again[@]}"; do echo "${part_of[$suite]}-$NEWEST $suite"; done
+}
+
+if [ -n "${PART:-}" ]; then
+	[ "$1" = test-full ] || die "PART= is for make test-full" "Use SUITES= with make test."
+	[ "$PART" != list ] || { list_runs | cut -d ' ' -f 1 | sort -u; exit; }
+	mapfile -t chosen < <(list_runs | awk '$1 == ENVIRON["PART"] { print $2 }')
+	[ ${#chosen[@]} != 0 ] || die "there is no part \"$PART\"" "PART=list names them."
+	suites=("${chosen[@]}") again=()
+	[[ $PART != *-"$NEWEST" ]] || suites=() again=("${chosen[@]}")
+fi
+
 # Each suite chooses its own guests.
 unset KERNEL SMP APPEND PMU SKID ACCEL IMAGE INITRD TIMEOUT CMD SIGNOFF GUEST_RM CONFIG MODULE
+unset PART OLD NEW FUNC TREE_OPTIONS DIFF_OPTIONS
 cd "$TOP"
 
 # Background jobs ignore Ctrl-C, unless each has a process group to send it to.
@@ -159,17 +192,9 @@ run_all() {
 lock_build
 mkdir -p "$BUILD/logs"
 ran=()
-run_all "$BASE" "${GIVEN_BASE:-$NEWEST}"
-
-if [[ $1 = test-full && -z $GIVEN_BASE ]]; then
-	mapfile -t suites < <(for suite in "${suites[@]}"; do
-		if [[ ${file_of[$suite]} = "$TOP"/tests/guest/* && ${runs[$suite]} != full ]] ||
-		   grep -qx '# Bases: both' "${file_of[$suite]}"; then
-			echo "$suite"
-		fi
-	done)
-	[ ${#suites[@]} = 0 ] || run_all "$NEWEST" "$OLDER"
-fi
+[ ${#suites[@]} = 0 ] || run_all "$BASE" "${GIVEN_BASE:-$NEWEST}"
+suites=("${again[@]}")
+[ ${#suites[@]} = 0 ] || run_all "$NEWEST" "$OLDER"
 
 passed=0
 failures=()

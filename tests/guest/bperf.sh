@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: stat
 # perf stat --bpf-counters: the test that comes with each of the series' fixes.
 . "$(dirname "$0")/../lib/bperf.sh"
 

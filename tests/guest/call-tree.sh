@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: tree
 # bpfpmu tree, and what it shares with func: medians, --exclude-interrupts, --sort and --top.
 # shellcheck disable=SC2016,SC2317 # the guest and jq expand their own
 . "$(dirname "$0")/../lib/tool.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # The command that bpfpmu runs: what it inherits and writes is its own, and it is not left behind.
 # shellcheck disable=SC2016,SC2317 # the guest runs them
 . "$(dirname "$0")/../lib/tool.sh"

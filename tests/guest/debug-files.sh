@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # Which debug files bpfpmu why finds, which it trusts, and what it says of their source.
 # shellcheck disable=SC2016,SC2317 # the guest runs them
 . "$(dirname "$0")/../lib/why.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: stat
 # bpfpmu's events: their spellings against perf's, groups, the vendors' names, scales and units.
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/../lib/stat.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # bpfpmu func: each figure is right or marked, whatever else goes on.
 # shellcheck disable=SC2016,SC2317 # the guest and jq expand their own
 . "$(dirname "$0")/../lib/tool.sh"

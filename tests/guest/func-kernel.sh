@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # bpfpmu func in the kernel: a name means its calls, and a glob does no harm.
 # shellcheck disable=SC2016,SC2317 # the guest runs them
 . "$(dirname "$0")/../lib/tool.sh"

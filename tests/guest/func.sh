@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # bpfpmu func: its counts, against functions of known length.
 # shellcheck disable=SC2016 # the guest and jq expand their own
 . "$(dirname "$0")/../lib/func.sh"

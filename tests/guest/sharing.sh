@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: stat
 # Runs: alone
 # Sessions of bpfpmu stat and perf stat that share counters.
 # shellcheck disable=SC2016 # the guest expands its own commands

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: stat
 # bpfpmu stat stays right as tasks, cgroups, CPUs and other sessions come and go.
 # shellcheck disable=SC2016,SC2317 # the guest and jq expand their own, and the guest runs them
 . "$(dirname "$0")/../lib/stat.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: stat
 # bpfpmu stat: whom it counts, and how it prints.  sharing.sh has the sharing.
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/../lib/stat.sh"

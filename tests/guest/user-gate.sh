@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # perf record --gate on user functions: it does them no harm, and takes the names of bpfpmu.
 . "$(dirname "$0")/../lib/user.sh"
 

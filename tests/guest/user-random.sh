@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # bpfpmu func against random programs, whose calls and their lengths a model knows.
 # shellcheck disable=SC2016 # jq expands its own
 . "$(dirname "$0")/../lib/user.sh"

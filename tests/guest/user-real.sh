@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # Debian's programs give the same output and status with every function traced as without.
 . "$(dirname "$0")/../lib/user.sh"
 

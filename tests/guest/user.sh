@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: func
 # bpfpmu func on user functions: it does them no harm, and a name means its calls.
 # shellcheck disable=SC2016 # jq expands its own
 . "$(dirname "$0")/../lib/user.sh"

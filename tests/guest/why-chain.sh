@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: tree
 # bpfpmu why from a system call's name: the chain of calls, and the line of the deepest cause.
 # shellcheck disable=SC2016,SC2317 # the guest and jq expand their own, and the guest runs them
 . "$(dirname "$0")/../lib/why.sh"

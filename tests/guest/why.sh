@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# Part: tree
 # bpfpmu why on one function, most of it with --shallow: the branches, and the line that decided.
 # shellcheck disable=SC2016 # the guest and jq expand their own
 . "$(dirname "$0")/../lib/why.sh"

@@ -89,6 +89,23 @@ test_the_kernels_are_paired_with_the_bases() {
 	has "$out" '^6 passed, 0 failed$'
 }
 
+test_the_parts_make_up_the_full_run() {
+	local part all=()
+
+	start
+	script tests/guest/fifth.sh $'# Part: apart\necho ok 1'
+	PART=list expect 0 tests/run.sh test-full
+	same "$(xargs <<<"$out")" "apart apart-$NEWEST fourth guest guest-$NEWEST host"
+	for part in $out; do
+		all+=("$(PART=$part tests/run.sh test-full | grep -oP '^== \K\S+(?= \()')")
+	done
+	same "$(printf '%s\n' "${all[@]}" | sort)" \
+		"$(tests/run.sh test-full | grep -oP '^== \K\S+(?= \()' | sort)"
+
+	PART=gest expect 1 tests/run.sh test-full
+	has "$err" 'there is no part "gest"'
+}
+
 test_a_build_that_fails_ends_the_run() {
 	local name
 
