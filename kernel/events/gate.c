@@ -280,12 +280,12 @@ void perf_gate_detach(struct perf_event *event, struct perf_gate *gate)
  */
 unsigned int perf_gate_nr_parked(struct perf_event *event)
 {
-	unsigned int count = data_race(event->parked);
+	unsigned int count = READ_ONCE(event->parked);
 	struct perf_event *child;
 
 	guard(mutex)(&event->child_mutex);
 	list_for_each_entry(child, &event->child_list, child_list)
-		count += data_race(child->parked);
+		count += READ_ONCE(child->parked);
 
 	return count;
 }

@@ -42,7 +42,7 @@ selftests() {
 	[ "$PMU" != amd ] || tests[0]+=" -T call_stack"
 
 	run_selftests "$1" release "${tests[@]}" "read_test -V software -V clock" \
-		{short,batch,driver}_test "gate_test -T distant_regions_get_their_share" \
+		{short,batch,driver}_test "gate_test -T a_region_with_interrupts_off_gets_its_share" \
 		"park_test -T close_regions_get_their_share -T distant_regions_get_their_share"
 	# For lockdep's view of each driver's hooks.
 	[ -n "${SKID:-}" ] || run_selftests "$1" debug "${tests[@]}"

@@ -76,7 +76,8 @@ int main(int argc, char **argv)
 		counted |= counts[cpu] != 0;
 	if (!counted)
 		errx(1, "%s counted nothing on any CPU\n"
-			"Either nothing wrote, or this PMU lacks the event; see \"perf list\".", name);
+			"Either nothing wrote, or this PMU lacks the event; see \"perf list\".",
+		     name);
 
 	printf("CPU  %s at the last write(2)\n", name);
 	for (int cpu = 0; cpu < cpus; cpu++) {

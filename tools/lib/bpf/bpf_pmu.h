@@ -17,9 +17,9 @@
 #endif
 
 /* The kernel's headers have these in enums, for which the preprocessor cannot look. */
-#define BPF_F_SAMPLE_GATE		(1U << 29)
-#define BPF_F_GATE_PARK			(1U << 28)
-#define BPF_F_WHOLE_MAP			(1ULL << 62)
+#define BPF_F_SAMPLE_GATE		0x20000000U
+#define BPF_F_GATE_PARK			0x10000000U
+#define BPF_F_WHOLE_MAP			0x4000000000000000ULL
 #define BPF_PERF_EVENT_BATCH_MAX	16
 
 #ifndef BPF_F_NO_PREEMPT
@@ -27,7 +27,7 @@
 #endif
 
 #ifndef BPF_F_BRANCH_AT_PROBE
-#define BPF_F_BRANCH_AT_PROBE		(1ULL << 30)
+#define BPF_F_BRANCH_AT_PROBE		0x40000000ULL
 #endif
 
 /* Nor can it look for a type, so this one is renamed. */

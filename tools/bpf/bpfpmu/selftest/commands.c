@@ -48,7 +48,7 @@ static struct error *first_row(char *command, char *argument, int rounds, json_t
 {
 	int output = memfd_create("output", MFD_CLOEXEC);
 	int messages = memfd_create("messages", MFD_CLOEXEC);
-	char *argv[] = {
+	char * const argv[] = {
 		own_file(), command, argument, "-e", EVENT, "--json", "--",
 		own_file(), "selftest", "--spin", format_string("%d", rounds), NULL,
 	};

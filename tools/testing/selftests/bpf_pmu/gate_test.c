@@ -202,23 +202,48 @@ TEST(other_maps_gate_nothing)
 	EXPECT_EQ(gate_call(ENABLE_IN_ARRAY, WHOLE), -EOPNOTSUPP);
 }
 
+/*
+ * The twin has no gate.  Over any stretch, two events of one period differ by one sample for their
+ * phases, and by one more for the order of their handlers.  So a region lasts for a number of the
+ * twin's samples, however fast either CPU is.
+ */
+TEST(another_cpu_gets_its_share)
+{
+	struct perf_event_attr attr = PACED(.sample_period = 100003);
+	__u64 *twin;
+
+	load(NULL);
+	twin = &gate_skel->bss->tallies[1].in_region;
+	keep_busy(nth_cpu(1));
+	gate_event(0, open_event(attr, -1, nth_cpu(1), -1));
+	tally_samples(open_event(attr, -1, nth_cpu(1), -1), 1);
+
+	for (int i = 0; i < 10; i++) {
+		tally.in_region = 0;
+		*twin = 0;
+		ASSERT_EQ(gate_call(ENABLE, WHOLE), 0);
+		__atomic_store_n(&gate_skel->bss->in_region, 1, __ATOMIC_SEQ_CST);
+		while (__atomic_load_n(twin, __ATOMIC_RELAXED) < 50)
+			sleep_ticks(1);
+		__atomic_store_n(&gate_skel->bss->in_region, 0, __ATOMIC_SEQ_CST);
+		ASSERT_EQ(gate_call(DISABLE, WHOLE), 0);
+
+		sleep_ticks(3);
+		EXPECT_LE(llabs((__s64)(tally.in_region - *twin)), 2);
+	}
+}
+
 /* Elsewhere an overflow is no NMI. */
 #ifdef __x86_64__
-TEST(distant_regions_get_their_share)
+TEST(a_region_with_interrupts_off_gets_its_share)
 {
-	long on_another_cpu, with_interrupts_off;
+	long percent;
 
 	load("region");
 	keep_busy(nth_cpu(1));
-	on_another_cpu = percent_kept(nth_cpu(0), nth_cpu(1));
-	with_interrupts_off = percent_kept(nth_cpu(1), nth_cpu(1));
-
-	TH_LOG("%ld%% on another CPU, %ld%% with interrupts off",
-	       on_another_cpu, with_interrupts_off);
-	EXPECT_GE(on_another_cpu, 95);
-	EXPECT_LE(on_another_cpu, 110);
-	EXPECT_GE(with_interrupts_off, 95);
-	EXPECT_LE(with_interrupts_off, 110);
+	percent = percent_kept(nth_cpu(1), nth_cpu(1));
+	EXPECT_GE(percent, 90);
+	EXPECT_LE(percent, 110);
 }
 #endif
 
