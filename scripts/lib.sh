@@ -261,12 +261,13 @@ kernel_image() {
 # The cache serves other checkouts too, so the debug information must not name this one.
 kbuild() {
 	local paths="-fdebug-prefix-map=${2%/obj/*}=../.. -fdebug-prefix-map=$2=."
-	local cc=${GUEST_CC% --sysroot=*} tracking=" -fno-var-tracking-assignments"
+	local cc=${GUEST_CC#ccache } tracking=" -fno-var-tracking-assignments"
 
-	[ "$2" != "$(kernel_dir clang)" ] || cc="ccache $CLANG" tracking=
-	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="$cc" HOSTCC="ccache gcc" \
-		LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu RUSTC=false \
-		KCFLAGS="$paths$tracking" "${@:3}"
+	cc=${cc% --sysroot=*}
+	[ "$2" != "$(kernel_dir clang)" ] || cc=$CLANG tracking=
+	make -C "$1" O="$2" -j"$JOBS" "${CROSS[@]}" CC="$TOP/scripts/build/cached.sh $cc" \
+		HOSTCC="ccache gcc" LOCALVERSION= KBUILD_BUILD_USER=bpf-pmu KBUILD_BUILD_HOST=bpf-pmu \
+		RUSTC=false KCFLAGS="$paths$tracking" "${@:3}"
 }
 
 # kbuild_modules KERNEL DIRECTORY ARGUMENT...: build out-of-tree modules, in place.

@@ -24,6 +24,8 @@ needs=(
 	seabios:/usr/share/seabios/bios-256k.bin
 )
 [[ -n ${QEMU_SRC:-} || ${1:-} = tool ]] || ! on_debian || needs+=(dpkg-dev:dpkg-source)
+# For CONFIG_IKHEADERS.
+[ -z "${CONFIG:-}" ] || needs+=(cpio:cpio)
 [ -z "${MODULE:-}" ] || needs+=(kmod:/sbin/insmod)
 [[ $GUEST_ARCH != arm64 && ${1:-} != test-full ]] ||
 	needs+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-system-arm:qemu-system-aarch64)

@@ -91,6 +91,7 @@ lock_build
 
 key=$({
 	wanted_settings
+	cat "$TOP/scripts/build/cached.sh"
 	if [ "$name" = stock ]; then
 		linux_git rev-parse 'stock^{tree}'
 	elif [ -n "${KERNEL_REVISION:-}" ]; then

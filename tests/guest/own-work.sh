@@ -101,10 +101,18 @@ test_compare_refuses_before_it_builds() {
 }
 
 # The program is that of the sample, which runs once for each write.
+profile_the_sample() {
+	pmu_write_cycles -- sh -c 'touch /run/ready; exec sleep 600' &
+	until [ -e /run/ready ]; do sleep 0.1; done
+	bpftool -j prog profile name on_write instructions >profile.json &
+	until [ "$(bpftool link | grep -c ': tracing')" = 2 ]; do kill -0 $!; done
+	dd if=/dev/zero of=/dev/null count=1000 status=none
+	kill -INT $!
+	wait $!
+}
+
 test_bpftool_profiles_a_program() {
-	expect 0 our_make guest CMD="pmu_write_cycles -- sh -c '
-		(sleep 15; dd if=/dev/zero of=/dev/null count=1000 status=none) &
-		bpftool -j prog profile name on_write duration 25 instructions >profile.json'"
+	expect 0 our_make guest CMD="$(script_of profile_the_sample)"
 	holds profile.json '.[0][0] | .run_cnt >= 1000 and (.value / .run_cnt | . > 100 and . < 1000)'
 }
 
