@@ -18,6 +18,9 @@ example="Try: make compare FUNC=ksys_write CMD='dd if=/dev/zero of=/dev/null cou
 [[ -z ${IMAGE:-} && $(kernel_name) != stock ]] ||
 	die "make compare builds its kernels from $tree" "Leave out IMAGE= and KERNEL=stock."
 
+# With more CPUs, a wait for a lock lasts as long as the host leaves its holder without one.
+[ "${PMU:-}" = hybrid ] || export SMP=${SMP:-1}
+
 # The tree as it stands, with its edits and new files.  Its own index is left alone.
 working_tree() {
 	local -x GIT_INDEX_FILE=$out/working-index

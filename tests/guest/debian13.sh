@@ -37,11 +37,11 @@ traces_a_module() {
 compares_an_uncommitted_change() {
 	local edit
 
-	as_user "sed -i ${ADD_LOOP@Q} build/linux/fs/open.c"
+	as_user "sed -i ${ADD_NOPS@Q} build/linux/fs/open.c"
 	edit=$(as_user 'git -C build/linux diff')
 	expect 0 as_user "make compare FUNC=__x64_sys_openat CMD=${OPENS@Q} \
 		TREE_OPTIONS='-e instructions'"
-	names_the_loop "$out"
+	names_the_change "$out"
 	same "$(as_user 'git -C build/linux diff')" "$edit"
 	as_user 'git -C build/linux checkout fs/open.c'
 }

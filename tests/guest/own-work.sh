@@ -62,25 +62,25 @@ test_settings_that_take() {
 	same "$out" '(none)'
 }
 
-# Print a commit of the tree that has the loop.  No file of the tree, and no ref, is touched.
-commit_with_loop() {
+# Print a commit of the tree that has the change.  No file of the tree, and no ref, is touched.
+commit_with_nops() {
 	local -x GIT_INDEX_FILE=$WORK/index
 	local blob
 
-	blob=$(linux_git show HEAD:fs/open.c | sed "$ADD_LOOP" | linux_git hash-object -w --stdin)
+	blob=$(linux_git show HEAD:fs/open.c | sed "$ADD_NOPS" | linux_git hash-object -w --stdin)
 	linux_git read-tree HEAD
 	linux_git update-index --cacheinfo "100644,$blob,fs/open.c"
 	linux_git -c user.name=test -c user.email=test@example.invalid \
-		commit-tree -p HEAD -m loop "$(linux_git write-tree)"
+		commit-tree -p HEAD -m nops "$(linux_git write-tree)"
 }
 
 test_compare_names_the_changed_function() {
 	local before
 
 	before=$(linux_git status --porcelain; linux_git rev-parse HEAD)
-	expect 2 our_make compare NEW="$(commit_with_loop)" DIFF_OPTIONS='--fail-above 2%' \
+	expect 2 our_make compare NEW="$(commit_with_nops)" DIFF_OPTIONS='--fail-above 2%' \
 		TREE_OPTIONS='-e instructions' FUNC=__x64_sys_openat CMD="$OPENS"
-	names_the_loop "$out"
+	names_the_change "$out"
 	has "$err" '__x64_sys_openat has risen by more than 2%'
 	same "$(linux_git status --porcelain; linux_git rev-parse HEAD)" "$before"
 

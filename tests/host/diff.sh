@@ -109,6 +109,31 @@ test_noise_is_no_regression() {
 	shows 'f median 0 same'
 }
 
+# slow_calls ADDED ELSEWHERE: a tree in which a few calls of "open" are slow, and its self has ADDED.
+slow_calls() {
+	local spoilt='i |= . + { stddev: 3000, max: 20000 }'
+
+	row root 200 $((3000 + $1)) ".path = [\"root\"] | i.self = $((200 * (2000 + $2))) | $spoilt"
+	row open 200 $((1000 + $1)) \
+		".path = [\"root\", \"open\"] | i.median = $((200 + $1)) | $spoilt"
+}
+
+test_a_few_slow_calls_do_not_hide_a_change_to_all() {
+	slow_calls 0 0 >old
+	slow_calls 100 95 >new
+	shows 'open self 100 up' 'root self 95 noise' 'root median 100 up'
+
+	# The medians have not moved.
+	slow_calls 0 95 >new
+	shows 'root self 95 noise' 'open self 0 same' 'root median 0 same'
+}
+
+test_the_median_of_a_rare_callee_confirms_nothing() {
+	{ slow_calls 0 0; node 'root rare' 2 100 100; } >old
+	{ slow_calls 0 0; node 'root rare' 2 300 300; } >new
+	shows 'rare self 2 noise' 'open self 0 same' 'root self 0 same' 'root median 0 same'
+}
+
 test_a_change_to_a_few_of_the_calls_shows_in_the_mean() {
 	row f 10000 1000 >old
 	row f 10000 1000 'i |= . + { mean: 1100, max: 1400, stddev: 173 }' >new

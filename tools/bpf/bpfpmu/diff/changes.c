@@ -10,6 +10,9 @@
 /* JSON has a mean to one decimal. */
 #define ROUNDING	0.05
 
+/* Two figures of one change agree if they are within this part of it. */
+#define AGREEMENT	0.1
+
 /* Over @runs, of which those that lack the figure count as zero. */
 static double noise_of(const struct estimate *estimate, int runs)
 {
@@ -69,15 +72,51 @@ static struct change change_of(const struct entries *entries, const struct entry
 	return change;
 }
 
-struct change change_of_self(const struct entries *entries, const struct entry *entry, int event)
-{
-	return change_of(entries, entry, event, BY_SELF);
-}
-
 static bool has_medians(const struct entry_event *event)
 {
 	return event->figures[OLD][BY_MEDIAN].runs == event->figures[OLD][BY_MEAN].runs &&
 	       event->figures[NEW][BY_MEDIAN].runs == event->figures[NEW][BY_MEAN].runs;
+}
+
+/* Is it called in most calls of @caller?  If not, each run has other calls behind its median. */
+static bool is_usual(const struct entry *entry, const struct entry *caller)
+{
+	return 2 * entry->sides[OLD].calls > caller->sides[OLD].calls &&
+	       2 * entry->sides[NEW].calls > caller->sides[NEW].calls;
+}
+
+/* The change in a node's median, for each call of the root.  It is 0 unless it is sure. */
+static double median_shift(const struct entries *entries, const struct entry *entry, int event)
+{
+	struct change median = change_of(entries, entry, event, BY_MEDIAN);
+
+	if (!has_medians(&entry->events[event]) || !stands_out(&median))
+		return 0;
+	return median.amount * entry->sides[NEW].calls / entry->root->sides[NEW].calls;
+}
+
+/*
+ * A few slow calls give a self much noise, and leave the medians alone.  So if the node's median
+ * has moved, less those of its usual callees, by what its self has, the self's change is no chance.
+ */
+struct change change_of_self(const struct entries *entries, const struct entry *entry, int event)
+{
+	struct change self = change_of(entries, entry, event, BY_SELF);
+	double shift = median_shift(entries, entry, event), doubt;
+
+	if (!shift || stands_out(&self) || !is_usual(entry, entry->root))
+		return self;
+
+	for (int i = 0; i < entry->nr_children; i++) {
+		if (is_usual(entry->children[i], entry))
+			shift -= median_shift(entries, entry->children[i], event);
+	}
+	doubt = fabs(self.amount - shift);
+	if (doubt < AGREEMENT * fabs(shift)) {
+		self.noise = doubt;
+		self.verdict = verdict_on(&self);
+	}
+	return self;
 }
 
 /*
