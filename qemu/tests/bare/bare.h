@@ -156,7 +156,7 @@ static inline struct leaf cpuid(u32 leaf, u32 subleaf)
 /* machine.c */
 void set_up_cpu(void);
 void unmask_pmi(void);
-void hand_over_to_second_cpu(void);
+void start_second_cpu(void (*function)(void));
 void power_off(void);
 
 /* pmu.c: the registers that each vendor has under its own numbers. */
@@ -183,8 +183,8 @@ extern u64 global_ctrl_at_reset;
 
 /* For start.S */
 extern const char *command_line;
+extern void (*second_cpu)(void);
 void first_cpu(void);
-void run_tests(void);
 
 /* Run @code with the LBR on, and stop it with no branch in between. */
 #define RECORD(code, ...) do {							\

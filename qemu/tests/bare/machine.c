@@ -34,6 +34,7 @@ struct __attribute__((packed)) table_pointer {
 extern const char trampoline[], trampoline_end[];
 
 struct seen seen;
+void (*second_cpu)(void);
 
 static u64 idt[32];
 
@@ -130,16 +131,16 @@ void set_up_cpu(void)
 	apic_write(APIC_SPURIOUS, APIC_ENABLED);
 }
 
-/* The second CPU runs the tests, on the first one's stack.  Does not return. */
-void hand_over_to_second_cpu(void)
+/* It halts when @function returns. */
+void start_second_cpu(void (*function)(void))
 {
 	const char *from = trampoline;
 	u32 to = TRAMPOLINE_PAGE << 12, size = trampoline_end - trampoline;
 
+	second_cpu = function;
 	asm volatile("rep movsb" : "+S" (from), "+D" (to), "+c" (size) : : "memory");
 	apic_write(APIC_SPURIOUS, APIC_ENABLED);
 	apic_write(APIC_DESTINATION, 1 << 24);
 	apic_write(APIC_COMMAND, APIC_INIT);
-	asm volatile("movl %0, %c1; 1: hlt; jmp 1b"
-		     : : "i" (APIC_STARTUP | TRAMPOLINE_PAGE), "i" (APIC_COMMAND));
+	apic_write(APIC_COMMAND, APIC_STARTUP | TRAMPOLINE_PAGE);
 }

@@ -66,7 +66,7 @@ void expect(const char *file, int line, const char *what, u64 value, u64 wanted)
 	print("\n");
 }
 
-void run_tests(void)
+static void run_tests(void)
 {
 	unsigned int count = 0;
 
@@ -126,6 +126,7 @@ void first_cpu(void)
 		skid = 10 * skid + *number - '0';
 
 	if (kind->small)
-		hand_over_to_second_cpu();
-	run_tests();
+		start_second_cpu(run_tests);
+	else
+		run_tests();
 }

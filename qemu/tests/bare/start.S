@@ -15,18 +15,20 @@ _start:
 	mov	%eax, command_line
 	lgdt	gdt_pointer
 	mov	$first_cpu, %ebx
+	mov	$first_stack_end, %esp
 	ljmp	$CODE_SELECTOR, $enter
 
 second_start:
-	mov	$run_tests, %ebx
+	mov	%cs:second_cpu, %ebx
+	mov	$second_stack_end, %esp
 enter:
 	mov	$DATA_SELECTOR, %eax
 	mov	%eax, %ds
 	mov	%eax, %es
 	mov	%eax, %ss
-	/* The first CPU has no more use for it when the second starts. */
-	mov	$stack_end, %esp
 	call	*%ebx
+1:	hlt
+	jmp	1b
 
 /* It is copied to the start of a page below 1 MiB. */
 	.code16
@@ -49,6 +51,8 @@ gdt_end:
 	.bss
 	.balign	16
 	.skip	65536
-stack_end:
+first_stack_end:
+	.skip	65536
+second_stack_end:
 
 	.section .note.GNU-stack, "", @progbits
