@@ -143,6 +143,7 @@ build_all() {
 	fi
 	start build_user_space
 	wait_until 0
+	[ "$GUEST_ARCH" != x86_64 ] || build "bpftool of $BASE" scripts/build/bpftool.sh guest
 }
 
 run_suite() {

@@ -112,11 +112,11 @@ test_the_snapshot_falls_back_on_an_unpatched_kernel() {
 
 # The distribution's lacks our types and flags, and the other two have them.
 test_the_header_goes_with_any_kernels_headers() {
-	local first
+	local types
 
 	"$BIN/bpftool" btf dump file "$(kernel_dir release)/vmlinux" format c >vmlinux.h
-	for first in vmlinux.h /usr/include/linux/bpf.h "$TREE/tools/include/uapi/linux/bpf.h"; do
-		"$CLANG" -g -O2 --target=bpf -Wall -Werror -Wno-missing-declarations -include "$first" \
+	for types in -I/usr/include --include=vmlinux.h "-I$TREE/tools/include/uapi"; do
+		"$CLANG" -g -O2 --target=bpf -Wall -Werror -Wno-missing-declarations "$types" \
 			-I "$PROGRAMS/bpf-tools/include" -I "/usr/include/$(gcc -print-multiarch)" \
 			-c -x c -o header.o - <<-END
 			#include <bpf/bpf_pmu.h>

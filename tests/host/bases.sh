@@ -285,17 +285,17 @@ test_moving_to_the_next_release() {
 test_what_is_installed_is_of_the_newest_base() {
 	start "$OLDER"
 	# shellcheck disable=SC2016 # the stand-in expands it
-	printf '#!/bin/sh\necho "$BASE $LINUX"; exit 1\n' >scripts/build/programs.sh
+	printf '#!/bin/sh\necho "$BASE $LINUX" >&2; exit 1\n' >scripts/build/bpftool.sh
 	unset BASE LINUX
 	expect 2 make -s install-tool DESTDIR=stage
-	same "$out" "$NEWEST "
+	same "$(head -n 1 <<<"$err")" "$NEWEST "
 	expect 2 make -s deb
-	same "$out" "$NEWEST "
+	same "$(head -n 1 <<<"$err")" "$NEWEST "
 	expect 2 make -s install-tool DESTDIR=stage "BASE=$OLDER"
-	same "$out" "$OLDER "
+	same "$(head -n 1 <<<"$err")" "$OLDER "
 	for base in "$OLDER" "$NEWEST"; do
 		expect 2 make -s deb "LINUX=../linux-$base"
-		same "$out" "$base ../linux-$base"
+		same "$(head -n 1 <<<"$err")" "$base ../linux-$base"
 	done
 }
 

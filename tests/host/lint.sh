@@ -22,10 +22,14 @@ test_python() {
 }
 
 test_spdx_lines() {
-	local file
+	local file licence
 
 	while read -r file; do
-		has "$(head -n 2 "$file")" 'SPDX-License-Identifier: GPL-2.0' || die "$file"
+		licence=GPL-2.0
+		# Users' programs include it, so it has libbpf's.
+		[[ $file != ./tools/lib/bpf/* ]] || licence='(LGPL-2.1 OR BSD-2-Clause)'
+		head -n 2 "$file" | grep -qF "SPDX-License-Identifier: $licence" ||
+			die "$file lacks the SPDX line of $licence"
 	done < <(find . -path ./build -prune -o -path ./.git -prune -o -type f \
 		\( -name '*.[chS]' -o -name '*.inc' -o -name '*.sh' -o -name '*.py' \
 		-o -name '*.rst' \
