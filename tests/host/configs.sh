@@ -39,9 +39,10 @@ builds() {
 	rm -rf "$obj"
 	mkdir "$obj"
 	cp "$(kernel_dir release)/.config" "$obj"
-	# Without debug information it takes half as long.
 	[ "$1" != ARCH=arm64 ] ||
 		make+=(CROSS_COMPILE=aarch64-linux-gnu- CC="ccache aarch64-linux-gnu-gcc")
+	# Without debug information it takes half as long, and needs none of gcc's flags for that.
+	make+=(KCFLAGS=)
 	for option in "${@:2}" DEBUG_INFO_DWARF4; do
 		"$TREE/scripts/config" --file "$obj/.config" -d "$option"
 	done
