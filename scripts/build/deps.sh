@@ -37,7 +37,8 @@ needs=(
 [ "${1:-}" != test-full ] ||
 	needs+=(python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py
-		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file
+		debootstrap:/usr/sbin/debootstrap udev:udevadm file:file cpio:cpio
+		bpfcc-tools:/usr/sbin/runqlen-bpfcc
 		libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux)
 
 missing=() lacking=()

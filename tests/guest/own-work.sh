@@ -116,4 +116,38 @@ test_bpftool_profiles_a_program() {
 	holds profile.json '.[0][0] | .run_cnt >= 1000 and (.value / .run_cnt | . > 100 and . < 1000)'
 }
 
+# watch_with TOOL READY COMMAND...: run the command once BCC's tool has printed READY.
+watch_with() {
+	local pid
+
+	PYTHONUNBUFFERED=1 env --default-signal=INT "$1-bpfcc" >"$1.txt" 2>"$1.err" &
+	pid=$!
+	until grep -qs "$2" "$1.txt"; do
+		kill -0 $pid || { tail "$1.err"; return 1; }
+		sleep 1
+	done
+	"${@:3}"
+	sleep 2
+	kill -INT $pid
+	wait $pid
+}
+
+use_bccs_tools() {
+	runqlen-bpfcc 1 1 >runqlen.txt 2>runqlen.err
+	watch_with execsnoop PCOMM /bin/echo watched
+	truncate -s 1M /run/disk
+	losetup /dev/loop0 /run/disk
+	watch_with biolatency Tracing dd if=/dev/loop0 of=/dev/null iflag=direct count=20
+}
+
+# Case 96.  Debian 12's BCC is from 2022, and follows the kernel's headers and private functions.
+test_with_our_settings_bccs_tools_run() {
+	use_kernel release "$OLDER"
+	expect 0 our_make guest CONFIG="$TOP/configs/bcc.config" \
+		CMD="$(script_of use_bccs_tools watch_with)"
+	has "$(<runqlen.txt)" '^ +0 +: [1-9]'
+	has "$(<execsnoop.txt)" '^echo .* /bin/echo watched$'
+	same "$(awk '$2 == "->" { calls += $5 } END { print calls }' biolatency.txt)" 20
+}
+
 check_all
