@@ -151,3 +151,5 @@ test_with_our_settings_bccs_tools_run() {
 }
 
 check_all
+# Later suites boot whichever kernel was built last.
+BASE=$OLDER "$TOP/scripts/build/kernel.sh" >/dev/null
