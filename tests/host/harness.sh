@@ -38,7 +38,7 @@ start() {
 	cd "$WORK/repo"
 	cp "$TOP/scripts/lib.sh" scripts
 	cp "$TOP/tests/run.sh" tests
-	for name in series/tree build/{kernel,qemu,debian-kernel,programs,perf}; do
+	for name in series/tree build/{kernel,qemu,debian-kernel,programs,perf,bpftool}; do
 		script "scripts/$name.sh" "echo ${name#*/}\$KERNEL-\$BASE\$LINUX >>built"
 	done
 	script tests/host/first.sh 'echo ok 1'
@@ -55,7 +55,7 @@ test_everything_is_built_and_run_once() {
 		start
 		JOBS=$jobs expect 0 tests/run.sh test
 		same "$(sort built)" "$(printf '%s\n' {debian-kernel,kernel,qemu,tree}-"$OLDER" \
-			{perf,programs}-{"$OLDER","$NEWEST"} "kerneldebug-$NEWEST" | sort)"
+			{perf,programs}-{"$OLDER","$NEWEST"} "kerneldebug-$NEWEST" "bpftool-$OLDER" | sort)"
 		has "$out" '^3 passed, 0 failed$'
 	done
 	BASE=$OLDER expect 0 tests/run.sh test-full
@@ -109,7 +109,7 @@ test_the_parts_make_up_the_full_run() {
 test_a_build_that_fails_ends_the_run() {
 	local name
 
-	for name in series/tree build/{kernel,qemu,debian-kernel,programs,perf}; do
+	for name in series/tree build/{kernel,qemu,debian-kernel,programs,perf,bpftool}; do
 		start
 		script "scripts/$name.sh" 'exit 1'
 		JOBS=2 expect 1 tests/run.sh test
