@@ -12,14 +12,15 @@
 
 #define CHANGES		5000
 
-static _Atomic bool reading;
-static _Atomic u32 wrong_reads;
+/* Both CPUs use these.  Each access to a device is a barrier for the compiler. */
+static bool reading;
+static u32 wrong_reads;
 
 static u32 apic_version(void)
 {
 	u32 value;
 
-	asm volatile("mov (%1), %0" : "=r" (value) : "r" (APIC_VERSION));
+	asm volatile("mov (%1), %0" : "=r" (value) : "r" (APIC_VERSION) : "memory");
 	return value;
 }
 
@@ -27,14 +28,16 @@ static void keep_reading(void)
 {
 	u32 version = apic_version();
 
-	for (reading = true; reading;)
-		wrong_reads += apic_version() != version;
+	for (reading = true; reading;) {
+		if (apic_version() != version)
+			wrong_reads++;
+	}
 }
 
 static void set_pam(uint8_t value)
 {
 	asm volatile("outl %0, %w1" : : "a" (PAM3), "d" (PCI_ADDRESS));
-	asm volatile("outb %0, %w1" : : "a" (value), "d" (PCI_DATA));
+	asm volatile("outb %0, %w1" : : "a" (value), "d" (PCI_DATA) : "memory");
 }
 
 /* No PMU has a part in this, so one kind will do. */
@@ -42,7 +45,7 @@ TEST(a_device_stays_in_place_as_the_memory_map_changes, kind->version == 4 && !s
 {
 	start_second_cpu(keep_reading);
 	while (!reading)
-		asm volatile("pause");
+		asm volatile("pause" : : : "memory");
 
 	for (int i = 0; i < CHANGES; i++)
 		set_pam(i % 2 ? 0 : ONE_BLOCK);
