@@ -20,6 +20,8 @@ example="Try: make compare FUNC=ksys_write CMD='dd if=/dev/zero of=/dev/null cou
 
 # With more CPUs, a wait for a lock lasts as long as the host leaves its holder without one.
 [ "${PMU:-}" = hybrid ] || export SMP=${SMP:-1}
+# By the host's clock, a busy host has most calls preempted, which the median then shows.
+export ACCEL=${ACCEL:-icount}
 
 # The tree as it stands, with its edits and new files.  Its own index is left alone.
 working_tree() {

@@ -88,6 +88,26 @@ test_compare_names_the_changed_function() {
 	(($(grep -c '^ *CC ' "$BUILD/logs/kernel-release$SUFFIX.log") < 15))
 }
 
+# The guest gets a tenth of the time for as long as the command runs.
+test_compare_is_steady_on_a_busy_host() {
+	local group
+
+	setsid make -s -f "$TOP/Makefile" compare OLD=HEAD NEW=HEAD FUNC=__x64_sys_openat \
+		CMD=": >running; $OPENS; rm running" TREE_OPTIONS='-e instructions' \
+		DIFF_OPTIONS=--json >steady.json &
+	group=$!
+	while sleep 0.001 && kill -0 $group 2>/dev/null; do
+		[ -e running ] || continue
+		kill -STOP -- -$group
+		sleep 0.02
+		kill -CONT -- -$group
+	done
+	wait $group
+
+	holds steady.json 'map(select(.figure != "self")) | length == 1 and
+		(.[0] | .figure == "median" and .noise < .old / 100)'
+}
+
 test_compare_refuses_before_it_builds() {
 	expect 2 our_make compare CMD=true
 	has "$err" 'FUNC= must name'
@@ -142,7 +162,6 @@ use_bccs_tools() {
 
 # Case 96.  Debian 12's BCC is from 2022, and follows the kernel's headers and private functions.
 test_with_our_settings_bccs_tools_run() {
-	use_kernel release "$OLDER"
 	expect 0 our_make guest CONFIG="$TOP/configs/bcc.config" \
 		CMD="$(script_of use_bccs_tools watch_with)"
 	has "$(<runqlen.txt)" '^ +0 +: [1-9]'
@@ -150,6 +169,7 @@ test_with_our_settings_bccs_tools_run() {
 	same "$(awk '$2 == "->" { calls += $5 } END { print calls }' biolatency.txt)" 20
 }
 
+[ "$BASE" = "$OLDER" ] || unset -f test_with_our_settings_bccs_tools_run
 check_all
 # Later suites boot whichever kernel was built last.
-BASE=$OLDER "$TOP/scripts/build/kernel.sh" >/dev/null
+"$TOP/scripts/build/kernel.sh" >/dev/null
