@@ -7,6 +7,7 @@
 
 #include <bpf/bpf.h>
 
+#include "bpf/scheduler.h"
 #include "func/order.h"
 #include "tree/nodes.h"
 
@@ -23,9 +24,9 @@ static struct forest forest;
 
 static enum role role_of(const char *name)
 {
-	if (!strcmp(name, "rcu_note_context_switch"))
+	if (!strcmp(name, SWITCH_BEGINS))
 		return ROLE_SWITCH_BEGINS;
-	if (!strcmp(name, "finish_task_switch"))
+	if (!strcmp(name, SWITCH_ENDS))
 		return ROLE_SWITCH_ENDS;
 	return strstr(name, "schedule") || strstr(name, "yield") ? ROLE_YIELDS : ROLE_NONE;
 }

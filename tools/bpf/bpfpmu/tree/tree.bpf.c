@@ -6,12 +6,10 @@
  * program, and so costs no call anything.  The roots' nodes come first, so no branch is zero.
  */
 #include "bpf/interrupts.bpf.h"
+#include "bpf/scheduler.h"
 #include "bpf/switch.bpf.h"
 #include "bpf/user_calls.bpf.h"
 #include "tree/tree.h"
-
-/* The frames of __schedule()'s callees are this close, and its caller's are further up. */
-#define SAME_CALLER	96
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);

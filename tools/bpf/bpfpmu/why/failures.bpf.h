@@ -12,13 +12,15 @@
 #include "bpf/pids.bpf.h"
 
 #define SLOT_TRIES	16
+#define RING_SIZE	(16 << 20)
 
 /* Each interrupt makes a trace of its own.  Beyond so many, they are told apart by calls alone. */
 #define FINE_SLOTS	(NR_SLOTS / 4)
+#define FINE_BYTES	(RING_SIZE / 2)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 16 << 20);
+	__uint(max_entries, RING_SIZE);
 } ring SEC(".maps");
 
 struct walk {
@@ -107,6 +109,12 @@ __noinline int send_trace(struct trace *trace, __u32 slot, __u32 root, int error
 	return 0;
 }
 
+static __always_inline bool is_crowded(const struct why_half *half)
+{
+	return half->nr_used >= FINE_SLOTS ||
+	       bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= FINE_BYTES;
+}
+
 /* Returns false if there is no slot for it. */
 __noinline int count_trace(struct trace *trace, __u32 number, __u32 root, int error, bool coarse)
 {
@@ -125,7 +133,7 @@ __noinline int count_trace(struct trace *trace, __u32 number, __u32 root, int er
 		struct slot *slot = &half->slots[index];
 		__u64 found;
 
-		if (!coarse && !slot->hash && half->nr_used >= FINE_SLOTS)
+		if (!coarse && !slot->hash && is_crowded(half))
 			break;
 		found = __sync_val_compare_and_swap(&slot->hash, 0, walk.hash);
 		if (found && found != walk.hash)

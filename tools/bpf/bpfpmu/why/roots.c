@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bpf/scheduler.h"
 #include "cli/options.h"
 #include "lib/ftrace.h"
+#include "lib/interrupts.h"
 #include "lib/probes.h"
 #include "lib/programs.h"
 #include "why/roots.h"
@@ -151,10 +153,13 @@ static bool is_no_callee(const char *name)
 	return false;
 }
 
-static enum role role_of_callee(const struct ksym *sym)
+static enum role role_of_callee(const char *name)
 {
-	return !strcmp(sym->name, "irq_enter_rcu") ? ROLE_INTERRUPT_BEGINS :
-	       !strcmp(sym->name, "irq_exit_rcu") ? ROLE_INTERRUPT_ENDS : ROLE_CALLEE;
+	return !strcmp(name, "irq_enter_rcu") ? ROLE_INTERRUPT_BEGINS :
+	       !strcmp(name, "irq_exit_rcu") ? ROLE_INTERRUPT_ENDS :
+	       !strcmp(name, SWITCH_BEGINS) ? ROLE_SWITCH_BEGINS :
+	       !strcmp(name, SWITCH_ENDS) ? ROLE_SWITCH_ENDS :
+	       is_interrupt_entry(name) ? ROLE_INTERRUPT_PART : ROLE_CALLEE;
 }
 
 static void make_cookies(struct roots *roots)
@@ -183,7 +188,7 @@ static void make_cookies(struct roots *roots)
 			.function = site->sym->start,
 			.root = wrong ? NO_ROOT : site->row,
 			.result_type = result_type(site->sym),
-			.role = wrong ? role_of_callee(site->sym) :
+			.role = wrong ? role_of_callee(function->name) :
 				site->part ? ROLE_PART : ROLE_ROOT,
 		};
 	}

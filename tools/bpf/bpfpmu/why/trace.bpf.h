@@ -251,7 +251,7 @@ __noinline int find_last_turn(struct trace *trace, __u32 number, __u32 return_ad
 		if (!call || (trace->nr_calls < MAX_CALLS / 2 &&
 			      error_in(outline_of(call->result, call->result_type))))
 			break;
-		if (call->return_address == return_address)
+		if (call->return_address == return_address && !(call->flags & CALL_INTERRUPT))
 			return number;
 		number = call->previous;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bpfpmu why: the probes.  See why.h. */
+#include "why/aside.bpf.h"
 #include "why/failures.bpf.h"
 
 #include "bpf/session.bpf.h"
@@ -112,6 +113,7 @@ SEC("?kprobe.session")
 int on_callee(struct pt_regs___why *regs)
 {
 	__u64 sp = regs->sp;
+	union why_cookie cookie;
 	struct trace *trace;
 	struct call *call;
 
@@ -122,8 +124,12 @@ int on_callee(struct pt_regs___why *regs)
 
 	take_snapshot();
 	trace = find_trace(sp);
-	call = trace ? finish_call(trace, cookie_of(regs), sp, regs->ax) : NULL;
-	if (call)
+	if (!trace)
+		return 0;
+
+	cookie = cookie_of(regs);
+	call = finish_call(trace, cookie, sp, regs->ax);
+	if (call && !set_aside(trace, call, cookie.role))
 		pop_call(trace, call);
 	return 0;
 }
@@ -149,9 +155,7 @@ int on_interrupt(struct pt_regs___why *regs)
 		call = push_call(trace, cookie, top->sp - sizeof(long), 0);
 		if (!call)
 			return SKIP_RETURN;
-		call->flags |= CALL_INTERRUPT;
-		call->way_out.count = 0;
-		__builtin_memset(call->arguments, 0, sizeof(call->arguments));
+		empty_call(call);
 		trace->top = call->caller;
 	}
 

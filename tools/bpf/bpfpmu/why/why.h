@@ -53,6 +53,9 @@ enum role {
 	ROLE_PART,		/* of a root: see struct site */
 	ROLE_INTERRUPT_BEGINS,
 	ROLE_INTERRUPT_ENDS,
+	ROLE_INTERRUPT_PART,	/* that is outside those two */
+	ROLE_SWITCH_BEGINS,
+	ROLE_SWITCH_ENDS,
 };
 
 union why_cookie {
@@ -90,7 +93,8 @@ enum call_flags {
 	CALL_PARTIAL	= 1 << 1,	/* some of its callees are not in the trace */
 	CALL_REPEATED	= 1 << 2,	/* it stands for several turns of a loop */
 	CALL_UNRECORDED	= 1 << 3,	/* our branch recorder was not running at its return */
-	CALL_INTERRUPT	= 1 << 4,
+	CALL_INTERRUPT	= 1 << 4,	/* it stands for an interrupt, or for the scheduler */
+	CALL_SWITCHING	= 1 << 5,	/* the scheduler may have more to do */
 };
 
 /* In the ring, the calls of a trace follow its struct failure. */
@@ -156,7 +160,7 @@ static inline __s32 clamp_to_outline(__s64 value)
 	return value > 1 ? 2 : value < -MAX_ERRNO ? -MAX_ERRNO - 1 : value;
 }
 
-static inline struct outline outline_of(__u64 value, enum result_type type)
+static __always_inline struct outline outline_of(__u64 value, enum result_type type)
 {
 	struct outline wide = { clamp_to_outline(value), 8 };
 	struct outline narrow = { clamp_to_outline((__s32)value), 4 };
