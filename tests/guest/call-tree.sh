@@ -68,7 +68,7 @@ test_each_node_of_known_code_is_exact() {
 
 	same "$(jq -sc '.[0] | [keys, (.events.cycles | keys)]' tree.json)" \
 		"$(jq -c '[(keys + ["path", "cut", "dropped"] | sort),
-			(.events.cycles | keys + ["share"] | sort)]' alone.json)"
+			(.events.cycles | keys + ["share", "drift"] | sort)]' alone.json)"
 	holds alone.json '.[0] | .format_version == 1 and (.tool_version | test("^[0-9.]+$")) and
 		(.kernel | startswith("'"$BASE"'.")) and (.cpu_model | length > 0)'
 	"$TOP/tests/lib/flame.py" tree.svg >frames.json
@@ -105,9 +105,10 @@ test_five_system_calls_cost_what_they_do_alone() {
 	# The target is 1%.  But on later kernels, to find a function's fprobe can take more steps.
 	if [ "$BASE" = "$OLDER" ]; then
 		roots_agree 1
+		holds tree.json 'all(.events.instructions.drift == 0)'
 	else
 		roots_agree 5
-		holds tree.json '.[0].events.instructions.marks | any(. == "rough")'
+		holds tree.json '.[0].events.instructions | .drift > 0 and any(.marks[]; . == "rough")'
 	fi
 }
 
@@ -143,8 +144,10 @@ inside_pairs() {
 
 # Seven runs make 21 pairs.
 slow_test_twenty_pairs_of_runs_agree() {
-	local old new
+	local old new most=1.005
 
+	# On later kernels the probes' cost drifts.
+	[ "$BASE" = "$OLDER" ] || most=1.05
 	TIMEOUT=1800 inside inside_pairs
 	for old in run?.json; do
 		for new in run?.json; do
@@ -152,7 +155,7 @@ slow_test_twenty_pairs_of_runs_agree() {
 		done
 	done
 	head -qn 1 run*.json >roots.json
-	holds roots.json 'map(.events.instructions.median) | length == 7 and max <= min * 1.005'
+	holds roots.json "map(.events.instructions.median) | length == 7 and max <= min * $most"
 }
 
 inside_user() {
@@ -221,8 +224,14 @@ test_medians_interrupts_and_order() {
 	holds self.json 'map(.function[10:]) | length == 2 and .[0] == "rounds"'
 	holds calls.json 'map(.function[10:]) == ["top", "left", "right", "rounds"]'
 	holds hit.json '.[0].events.instructions.median > 10003000'
-	holds spared.json '.[0] | .interrupts_excluded and
-		(.events.instructions | .min > 10000000 and .max < 10000500)'
+	holds spared.json '.[0] | .interrupts_excluded and .events.instructions.min > 10000000'
+	# The newest base preempts the kernel, and to func the scheduler is a part of the call.
+	if [ "$BASE" = "$OLDER" ]; then
+		holds spared.json '.[0].events.instructions.max < 10000500'
+	else
+		holds spared.json "(.[0].events.instructions.median - 1e7) * 10 <
+			$(jq .events.instructions.median hit.json) - 1e7"
+	fi
 	holds tasks.json 'map(.comm) == ["big", "callees"]'
 }
 
@@ -267,13 +276,13 @@ inside_costs() {
 	done
 }
 
-# The time is the host's.
+# By the host's clock, the start would be as slow as the host.
 slow_test_start_cost_and_memory() {
 	local bare quarters=5
 
 	# The target is 1.25.  But on later kernels func has trampolines, and a tree has kprobes.
 	[ "$BASE" = "$OLDER" ] || quarters=11
-	inside inside_costs
+	ACCEL=icount inside inside_costs
 	grep . ./*.cost ./*.kib seconds
 	bare=$(<bare.cost)
 	(($(<seconds) <= 30))

@@ -75,6 +75,24 @@ test_functions_are_compared_per_call_and_the_largest_change_is_first() {
 	passes 3
 }
 
+# drifting ROOT SELF: nine calls of one function, in two places, can be 72 out in each file.
+drifting() {
+	{ node root 10 "$1" "$2"; node 'root a' 10 500 100; node 'root a lock' 40 100 100
+	  node 'root lock' 50 100 100; } | jq -c '.events.instructions.drift = 8'
+}
+
+test_a_change_within_the_drift_of_the_probes_is_noise() {
+	drifting 1100 100 >old
+	drifting 1150 150 >new
+	shows 'root self 50 noise' 'a self 0 same' 'lock self 0 same' 'lock self 0 same' \
+		'root median 50 noise'
+
+	drifting 1195 195 >new
+	passes
+	drifting 1210 210 >new
+	fails
+}
+
 test_a_tree_names_the_callee_and_is_judged_by_its_root() {
 	two_trees
 	shows 'lock self 80 up' 'young self 20 new' 'old self -10 gone' 'a self 0 same' 'b self 0 same' \

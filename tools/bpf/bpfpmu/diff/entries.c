@@ -152,6 +152,7 @@ static void add_calls(struct sums *sums, const json_t *figures, double calls)
 	sums->median_error = fmax(number_in(figures, "median_error"), 0);
 	sums->min = sums->calls ? fmin(sums->min, min) : min;
 	sums->spread = fmax(sums->spread, number_in(figures, "spread"));
+	sums->drift = fmax(sums->drift, number_in(figures, "drift"));
 	sums->calls += calls;
 	sums->sum += calls * mean;
 	sums->squares += calls * (variance + mean * mean);
@@ -202,13 +203,46 @@ static double variance_of(const struct sums *sums)
 	return sums->calls ? fmax(sums->squares - sums->sum * sums->sum / sums->calls, 0) : 0;
 }
 
-static void estimate_calls(const struct entry *entry, const struct sums *sums,
-			   struct estimate *figures)
+static void add_drifts(json_t *by_function, const struct entry *entry, int event, bool deep)
 {
+	for (int i = 0; i < entry->nr_children; i++) {
+		const struct entry *child = entry->children[i];
+		double drift = child->events[event].run.drift * child->calls;
+
+		if (drift) {
+			drift += json_real_value(json_object_get(by_function, child->name));
+			json_object_set_new_nocheck(by_function, child->name, json_real(drift));
+		}
+		if (deep)
+			add_drifts(by_function, child, event, deep);
+	}
+}
+
+/*
+ * What the drift of its children's probes, or with @deep of all below, can add to the sum of its
+ * calls.  All calls of one function drift alike, and each function by itself.
+ */
+static double drift_in(const struct entry *entry, int event, bool deep)
+{
+	json_t *by_function = allocated(json_object()), *drift;
+	const char *name;
+	double all = 0;
+
+	add_drifts(by_function, entry, event, deep);
+	json_object_foreach(by_function, name, drift)
+		all = hypot(all, json_real_value(drift));
+	json_decref(by_function);
+	return all;
+}
+
+static void estimate_calls(const struct entry *entry, int event, struct estimate *figures)
+{
+	const struct sums *sums = &entry->events[event].run;
 	double mean = sums->sum / sums->calls;
 	/* Each run has calibrated its probes afresh.  And one call says nothing of the next. */
 	double probes = sums->calls > 1 ? sums->spread * (1 + entry->nested / entry->calls) : NAN;
 
+	probes += drift_in(entry, event, true) / sums->calls;
 	add_estimate(&figures[BY_MEDIAN], sums->median, sums->median_error + probes);
 	add_estimate(&figures[BY_MIN], sums->min,
 		     fmax(mean - sums->min, 0) / sqrt(sums->calls) + probes);
@@ -228,7 +262,8 @@ static void estimate_self(const struct entry *entry, int event, struct estimate 
 			  irregular * pow(sums->self / entry->calls, 2);
 	double most = variance_of(&entry->root->events[event].run);
 	double noise = DEVIATIONS * sqrt(fmin(variance, most)) +
-		       sums->spread * (entry->calls + entry->children_calls);
+		       sums->spread * (entry->calls + entry->children_calls) +
+		       drift_in(entry, event, false);
 
 	add_estimate(&figures[BY_SELF], sums->self / roots, roots > 1 ? noise / roots : NAN);
 }
@@ -250,7 +285,7 @@ static void estimate_entry(const struct entries *entries, struct entry *entry, e
 		if (entries->kind == OF_STAT)
 			add_estimate(&figures[BY_TOTAL], sums->total, NAN);
 		if (sums->calls)
-			estimate_calls(entry, sums, figures);
+			estimate_calls(entry, i, figures);
 		if (sums->calls && entries->kind == OF_TREE)
 			estimate_self(entry, i, figures);
 	}

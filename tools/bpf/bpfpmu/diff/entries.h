@@ -23,7 +23,7 @@ struct estimate {
 
 /* What the rows of one run add up to, for one event. */
 struct sums {
-	double calls, total, self, sum, squares, min, spread;
+	double calls, total, self, sum, squares, min, spread, drift;
 	double median, median_error;	/* NAN unless one row had all the calls */
 	double variance;		/* of the sum of its children's calls */
 };

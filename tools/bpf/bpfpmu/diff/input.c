@@ -152,6 +152,7 @@ static const char *find_bad_key(const json_t *row, enum kind kind)
 	/* Calls need the first five, and counts the first.  The rest came with later versions. */
 	static const char * const figures[] = {
 		"total", "self", "mean", "min", "max", "median", "median_error", "stddev", "spread",
+		"drift",
 	};
 	const char *name;
 	json_t *event;

@@ -107,8 +107,10 @@ static void print_json_event(const struct func_result *result, const struct func
 	json_value("median", "%s", or_else(figures.median, "null"));
 	json_value("min", "%s", or_else(figures.min, "null"));
 	json_value("max", "%s", or_else(figures.max, "null"));
-	if (root)
+	if (root) {
 		json_value("share", share < 0 ? "null" : "%.2f", share);
+		json_value("drift", "%lld", result->events[event].drift);
+	}
 	json_value("median_error", statistics->known ? "%.1f" : "null", statistics->median_error);
 	json_value("stddev", statistics->known ? "%.1f" : "null", statistics->stddev);
 	json_value("percent_counted", "%.2f", figures.percent);

@@ -55,19 +55,21 @@ void judge_result(const struct measurement *run, struct func_result *result, dou
 		int slot = swap_first(i, run->first_event);
 		const struct cell *cell = &sum->cells[slot];
 		bool in_kernel = counts_ring(kind, false);
+		bool has_slack = in_kernel && counts_instructions(kind);
 
 		*event = (struct event_result){
 			.cell = cell, .hist = sum->hists ? &sum->hists[slot] : NULL,
 			.calls = calls_counted(sum->tallies, cell),
 			.total = cell->sum - cell->recursion, .self = cell->sum - cell->children,
 			.spread = accuracy[slot].spread, .counting = counting[i],
+			.drift = of_kernel && has_slack ? run->calibration.drift : 0,
 		};
 		if (!event->calls)
 			continue;
 
 		event->statistics = statistics_of(&sum->values[slot], event->calls);
 		event->marks = marks_of_cell(sum->tallies, cell, &accuracy[slot], partly,
-					     in_kernel && counts_instructions(kind) ? slack : 0);
+					     has_slack ? slack : 0);
 		if (in_kernel)
 			event->marks |= marks_of_rivals(run, result->function);
 		seen.marks |= event->marks;

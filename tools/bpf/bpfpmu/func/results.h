@@ -17,7 +17,7 @@ struct func_result {
 		__u64 calls;		/* that it was counted in */
 		__u64 total, self;
 		struct statistics statistics;
-		__s64 spread;
+		__s64 spread, drift;
 		unsigned int marks;
 		bool counting;		/* on any CPU */
 	} events[MAX_EVENTS];

@@ -11,6 +11,7 @@
 struct calibration {
 	struct accuracy in_kernel[MAX_EVENTS], in_user_space[MAX_EVENTS];
 	int *slack;	/* for each row: the instructions by which a call's probes can be out */
+	int drift;	/* so many of those can be others in the next run */
 };
 
 /*

@@ -21,7 +21,10 @@
 
 #define PAD_SIZE	4
 
-/* From Linux 6.14 on it looks the function up too, in a hash table that a tree fills. */
+/*
+ * From Linux 6.14 on it looks the function up too, in a hash table that a tree fills.  Each
+ * collision is five instructions, and which functions collide changes from run to run.
+ */
 #define LOOKUP_SLACK	8
 
 /* A pad is sealed if it is not like that of KNOWN_KERNEL_FUNCTION. */
@@ -291,18 +294,20 @@ struct error *classify_sites(const struct meter *meter, struct targets *targets,
 	const struct ksym *known = ksym_named(KNOWN_KERNEL_FUNCTION, NULL);
 	struct error *err = targets->nr_sites ? read_kernel_code(meter, known->start) : NULL;
 	const __u8 *code = meter->known->code;
-	int least = meter->set->tree && !returns_use_rethooks() ? LOOKUP_SLACK : 0;
+	int drift = meter->set->tree && !returns_use_rethooks() ? LOOKUP_SLACK : 0;
 	__u8 known_code[sizeof(meter->known->code)];
 
 	memcpy(known_code, code, sizeof(known_code));
-	*calibration = (struct calibration){ .slack = xalloc(targets->nr_rows, sizeof(int)) };
+	*calibration = (struct calibration){
+		.slack = xalloc(targets->nr_rows, sizeof(int)), .drift = drift,
+	};
 	for (int i = 0; i < targets->nr_sites && !err; i++) {
 		struct site *site = &targets->sites[i];
 		int *slack = &calibration->slack[site->row];
 
 		err = read_kernel_code(meter, site->sym->start);
 		site->cost_class = number_of_class(class_of(site, pad_of(code, known_code)));
-		*slack = MAX(MAX(*slack, least), slack_of(site, code, known_code));
+		*slack = MAX(MAX(*slack, drift), slack_of(site, code, known_code));
 	}
 	return err;
 }
