@@ -97,8 +97,8 @@ struct why_programs attach_programs(const struct roots *roots, const struct coun
 		skel->links.on_root = attach_sessions(roots, skel->progs.on_root, ROLE_ROOT,
 						      ROLE_PART);
 	if (!roots->shallow)
-		skel->links.on_callee =
-			attach_sessions(roots, skel->progs.on_callee, ROLE_CALLEE, ROLE_CALLEE);
+		skel->links.on_callee = attach_sessions(roots, skel->progs.on_callee, ROLE_CALLEE,
+							ROLE_SWITCH_ENDS);
 	if (!roots->shallow && recorder)
 		skel->links.on_interrupt = attach_sessions(roots, skel->progs.on_interrupt,
 							   ROLE_INTERRUPT_BEGINS,

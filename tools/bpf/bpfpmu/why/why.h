@@ -47,15 +47,16 @@ enum result_type {
 	RETURNS_POINTER,
 };
 
+/* Those that have the same program stand together. */
 enum role {
 	ROLE_CALLEE,
+	ROLE_INTERRUPT_PART,	/* a callee that an interrupt has on the task's stack */
+	ROLE_SWITCH_BEGINS,	/* two callees of the scheduler: see bpf/scheduler.h */
+	ROLE_SWITCH_ENDS,
 	ROLE_ROOT,
 	ROLE_PART,		/* of a root: see struct site */
 	ROLE_INTERRUPT_BEGINS,
 	ROLE_INTERRUPT_ENDS,
-	ROLE_INTERRUPT_PART,	/* that is outside those two */
-	ROLE_SWITCH_BEGINS,
-	ROLE_SWITCH_ENDS,
 };
 
 union why_cookie {
