@@ -238,7 +238,7 @@ inside_shared_probes() {
 test_blocked_threads_lose_nothing_and_a_skipped_probe_is_marked() {
 	inside inside_shared_probes
 	holds many.json 'length > 16 and ([f("__x64_sys_read", "ksys_read")] |
-		all(.calls == 200 and .lost == 0 and .incomplete == []))'
+		all(('"$ALL_READERS"') and .incomplete == []))'
 	has "$(<skipped.csv)" '^"__x64_sys_getpid",.*,"probe_skipped","",0,""$'
 }
 

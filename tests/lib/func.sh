@@ -42,9 +42,9 @@ blocked_threads() {
 		bpfpmu func --json -o many.json __x64_sys_read '__x64_sys_sched_*' '__x64_sys_set?id' \
 			'__x64_sys_get*id' -- ./subject readers 200"
 
-	holds few.json 'all(.calls == 200 and .lost == 0)'
+	holds few.json "all($ALL_READERS)"
 	holds many.json 'length > 16 and
-		(f("__x64_sys_read") | .calls == 200 or .incomplete == ["probe_skipped"])'
+		(f("__x64_sys_read") | ('"$ALL_READERS"') or .incomplete == ["probe_skipped"])'
 }
 
 # Leaves preempted.json and preempted.err, and in "made" the number of calls that there were.

@@ -49,6 +49,11 @@ miss_a_fork() {
 # An event whose count is exact, as nothing but the workloads makes it.
 UMASK=syscalls:sys_enter_umask
 
+# In jq, of a row: each of 200 new threads has made a call.  The newest base allocates for a probe
+# without waiting for any lock, and so now and then has no memory for a thread.
+# shellcheck disable=SC2034 # the suites use it
+ALL_READERS='.calls + .lost == 200 and .lost <= if .kernel | startswith("6.") then 0 else 2 end'
+
 # holds FILE CONDITION: in jq, with the file's lines as an array, with f("NAME") for the
 # line of that function, and n("EVENT") for a line's total.
 holds() {

@@ -86,7 +86,8 @@ void explain_judgements(const struct measurement *run)
 		notice("some medians are not known: the calls had more different counts than\n"
 		       "there is room for.  Trace fewer functions, or fewer events.");
 	if (seen.lost_in_kernel)
-		notice("lost calls were made inside a probe%s, or their return was missed",
+		notice("lost calls were made inside a probe%s, or their return was missed\n"
+		       "Or there was no memory at hand for their task.",
 		       run->chosen.no_interrupts ? " or an interrupt that was left out" : "");
 	if (seen.lost_in_user_space)
 		notice("lost calls of user functions were left by longjmp or an exception");
