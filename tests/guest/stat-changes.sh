@@ -159,10 +159,17 @@ slow_test_20000_threads() {
 		length == 20000 and all(n($umask) == 2 and n("instructions:u") > 0))'
 }
 
-# With so many events, each has a short log.
+# With so many events, each has a short log.  The threads are the command's own, as a child whose
+# fork has gone from the log is not followed.
 slow_test_a_session_that_falls_behind_says_so() {
 	in_guest 'count behind --per-thread -e $UMASK,syscalls:sys_enter_get* -- \
-		sh -c "kill -STOP \$PPID; sharing brief_threads 5000; kill -CONT \$PPID"'
+			sh -c "echo \$\$ \$PPID >/run/ids; kill -STOP \$PPID
+				exec sharing brief_threads 5000" &
+		until [ -s /run/ids ]; do kill -0 $!; sleep 0.5; done
+		read -r command tool </run/ids
+		until [[ $(</proc/$command/stat) = *") Z "* ]]; do sleep 0.5; done
+		kill -CONT $tool
+		wait $!'
 
 	holds behind '(.[0].events | length) > 16 and (map(n($umask)) | add | . > 3000 and . < 5000) and
 		all(.[].events[]; .incomplete == ["task_not_followed"] and .percent_counted < 100)'
