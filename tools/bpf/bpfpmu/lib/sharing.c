@@ -33,15 +33,16 @@ bool has_read_value(void)
 }
 
 /*
- * The perf that goes with this kernel has keys of this size, and fails if it finds a
- * map with others.  Given too large a size, the kernel writes back its own.
+ * The perf that goes with this kernel has keys of this size, and fails if it finds a map with
+ * others.  Given too large a size, the kernel writes back its own.  But perf is built with the
+ * copy of the header in tools/, as we are, and that can lag: in 7.3 it lacks 32 bytes.
  */
-static unsigned int kernel_attr_size(void)
+static unsigned int perfs_attr_size(void)
 {
 	struct perf_event_attr attr = { .size = ~0U };
 
 	syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	return errno == E2BIG ? attr.size : sizeof(attr);
+	return errno == E2BIG ? MIN(attr.size, sizeof(attr)) : sizeof(attr);
 }
 
 static void passing_over(const char *why)
@@ -57,7 +58,7 @@ static struct error *open_attr_map(const char *path)
 
 	attr_map = (struct bperf_attr_map){
 		.path = path, .sysfs = sysfs__mountpoint() ?: "/sys",
-		.key_size = kernel_attr_size(), .warn = passing_over,
+		.key_size = perfs_attr_size(), .warn = passing_over,
 	};
 	attr_map_fd = bperf_attr_map_open(&attr_map);
 	if (attr_map_fd < 0 && path)
