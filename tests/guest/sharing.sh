@@ -57,6 +57,8 @@ slow_test_sessions_that_are_killed() {
 
 test_with_perf() {
 	shares_with perf
+	# An unpatched perf fails on a map whose keys are not of its own size.
+	same "$(<bpfpmu.key)" "$(<perf.key)"
 }
 
 slow_test_something_else_at_the_pin() {

@@ -19,7 +19,8 @@ shares_with() {
 			done
 			sharing counters 2 >$first.counters
 			bpftool prog | grep -c "name on_switch" >$first.leaders
-			bpftool map show pinned /sys/fs/bpf/perf_attr_map | grep -o "key [0-9]*B" >$first.key
+			bpftool map show pinned /sys/fs/bpf/perf_attr_map |
+				grep -o "key [0-9]*B" >$first.key
 			run_target; end_sessions
 			for i in {1..100}; do bpftool prog | grep -q on_switch || break; sleep 0.1; done
 		done'
@@ -27,7 +28,5 @@ shares_with() {
 	for first in $firsts; do
 		same "$(<"$first.counters"), $(<"$first.leaders")" "5 5, 7"
 		same "$(cat "$first".[01] | grep -cE '^2000[01][0-9]{3},,"?instructions:u')" 2
-		# An unpatched perf fails on a map whose keys are not of its own size.
-		same "$(<"$first.key")" "$(<"${firsts##* }.key")"
 	done
 }
