@@ -57,11 +57,12 @@ in_a_guest() {
 	for page in "${@:2}"; do
 		command+=" bash $(script_of '$' "$page") >../${page##*/}.out;"
 	done
-	ACCEL=icount guest "cd mine; $command true"
+	ACCEL=icount TIMEOUT=1800 guest "cd mine; $command true"
 }
 
+# 7.3's perf record says this of any kernel without CONFIG_SCHEDSTATS.
 as_shown() {
-	"$manual" compare '$' "$1" "${1##*/}.out"
+	"$manual" compare '$' "$1" <(sed '\|^Failed to open /proc/schedstat$|d' "${1##*/}.out")
 }
 
 build_own_program() {

@@ -82,11 +82,11 @@ test_bad_arguments() {
 	expect 0 guest 'try() { "$@" >/dev/null; echo -n "$? "; }
 		try pmu_write_cycles cylces; try pmu_write_cycles r-1; try pmu_write_cycles r
 		try pmu_task_ipc 5; try pmu_why_errno -x; try pmu_func_cost a b
-		try pmu_func_cost no_such_function; try pmu_func_cost do_mkdirat'
+		try pmu_func_cost no_such_function; try pmu_func_cost vfs_mkdir'
 	same "$out" "2 2 2 2 2 2 1 1 "
 	has "$err" "cannot make sense of 'cylces'"
 	has "$err" 'cannot probe no_such_function'
-	has "$err" 'never called do_mkdirat'
+	has "$err" 'never called vfs_mkdir'
 }
 
 slow_test_offline_cpu() {
