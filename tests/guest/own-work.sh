@@ -90,8 +90,10 @@ test_compare_names_the_changed_function() {
 
 # The guest gets a tenth of the time for as long as the command runs.
 test_compare_is_steady_on_a_busy_host() {
-	local group
+	local group part=100
 
+	# On later kernels the noise has the probes' drift.  Preemption would make it a third.
+	[ "$BASE" = "$OLDER" ] || part=10
 	setsid make -s -f "$TOP/Makefile" compare OLD=HEAD NEW=HEAD FUNC=__x64_sys_openat \
 		CMD=": >running; $OPENS; rm running" TREE_OPTIONS='-e instructions' \
 		DIFF_OPTIONS=--json >steady.json &
@@ -105,7 +107,7 @@ test_compare_is_steady_on_a_busy_host() {
 	wait $group
 
 	holds steady.json 'map(select(.figure != "self")) | length == 1 and
-		(.[0] | .figure == "median" and .noise < .old / 100)'
+		(.[0] | .figure == "median" and .noise < .old / '"$part)"
 }
 
 test_compare_refuses_before_it_builds() {
