@@ -425,6 +425,8 @@ static void *sleep_long(void *seconds)
 /* The trampolines are still on the sleeper's stack when their programs go. */
 static void detach_in_sleep(struct __test_metadata *_metadata, const char *return_probe)
 {
+	struct range entry = kernel_function("__x64_sys_clock_nanosleep");
+	struct range sleeper = kernel_function("hrtimer_nanosleep");
 	struct range caller = kernel_function("common_nsleep");
 	struct bpf_link *fexit, *kretprobe;
 	bool unwound = false;
@@ -442,8 +444,11 @@ static void detach_in_sleep(struct __test_metadata *_metadata, const char *retur
 	bpf_link__destroy(kretprobe);
 	stop_hitting(thread);
 
-	for (int i = 0; i < FRAMES; i++)
-		unwound |= within(caller, skel->bss->stack[i]);
+	/* Frame pointers lead past the caller of a function that has called a BPF trampoline. */
+	for (int i = 1; i < FRAMES; i++)
+		unwound |= within(caller, skel->bss->stack[i]) ||
+			   (within(sleeper, skel->bss->stack[i - 1]) &&
+			    within(entry, skel->bss->stack[i]));
 	EXPECT_TRUE(unwound);
 
 	attach(skel->progs.late_fexit);
