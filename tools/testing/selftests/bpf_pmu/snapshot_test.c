@@ -233,6 +233,8 @@ TEST(in_the_overflow_handler)
 	fd = open_own(LBR_EVENT(ALL_ANY, .sample_period = 100003));
 	attach_to_event(skel->progs.in_overflow, fd);
 
+	/* With KASAN, attaching can take 200 periods by itself. */
+	event_ioctl(fd, PERF_EVENT_IOC_RESET);
 	while (read_event(fd).counter < 200 * 100003)
 		;
 	check_still_recording(_metadata);
