@@ -3,7 +3,8 @@
 # Runs: full
 # Bases: both
 # Random map operations and helper calls give the same results on stock and on ours,
-# but for the one difference that the manual has: user space can look a slot up.
+# but for the two differences that the manual has: user space can look a slot up, and every
+# type of program can read a counter.
 # shellcheck disable=SC2016 # the guest expands its own commands
 . "$(dirname "$0")/../lib/suite.sh"
 
@@ -20,8 +21,14 @@ for kernel in stock release; do
 		for run in root{1,2,3} nobody; do cp /run/$run $run.$kernel; done'
 done
 
+# The lines of bpf_perf_event_read() and bpf_perf_event_read_value(), less their last field.
+READS='^helper [0-9]+ (22|55)'
+
 alike() {
-	diff <(grep -v ^lookup "$1.stock") <(grep -v ^lookup "$1.release")
+	local gain=
+
+	[ "$1" = nobody ] || gain="s/($READS) 0$/\1 1/"
+	diff <(sed -E "/^lookup/d; $gain" "$1.stock") <(grep -v ^lookup "$1.release")
 	lacks "$(<"$1.stock")" '^lookup 0'
 	has "$(<"$1.release")" '^lookup 0'
 }
