@@ -4,6 +4,7 @@
 #include <linux/errno.h>
 #include <linux/perf_event.h>
 
+#include "arch.h"
 #include "kfuncs.bpf.h"
 #include "stress.h"
 
@@ -72,8 +73,13 @@ static __always_inline int work(enum site site, __u64 snapshot_flags)
 		tally->gates++;
 		ret = bpf_perf_event_sample_disable(&gated, gate);
 	}
-	/* A slot's event can have been replaced between the two. */
+	/* A slot's event can have been replaced or reset between the two. */
 	if (ret && (gate == BPF_F_WHOLE_MAP || (ret != -ENOENT && ret != -EALREADY)))
+		faults.odd_gate++;
+
+	/* Only a slot, so that the map's count must always balance. */
+	ret = random & 0xe00 ? 0 : bpf_perf_event_sample_reset(&gated, random % SLOTS);
+	if (ret < 0 && ret != -ENOENT)
 		faults.odd_gate++;
 	return 0;
 }
@@ -100,6 +106,13 @@ SEC("kretsyscall/getppid")
 int in_kretprobe(void *ctx)
 {
 	return work(KRETPROBE, BPF_F_BRANCH_AT_PROBE);
+}
+
+/* No RCU read section keeps a slot alive for this one. */
+SEC("fentry.s/" SYS_PREFIX "getpgid")
+int in_sleepable(void *ctx)
+{
+	return work(SLEEPABLE, 0);
 }
 
 SEC("raw_tp/sched_switch")

@@ -93,8 +93,10 @@ static bool make_calls(void)
 	CPU_ZERO(&set);
 	CPU_SET(below(nr_cpus), &set);
 	sched_setaffinity(0, sizeof(set), &set);
-	for (int i = 0; i < 50; i++)
+	for (int i = 0; i < 25; i++) {
 		syscall(SYS_getppid);
+		syscall(SYS_getpgid, 0);
+	}
 	return below(8) || store_any(skel, 0);
 }
 
@@ -129,6 +131,21 @@ static bool close_a_file(void)
 		close(fd);
 	if (map >= 0)
 		close(map);
+	return done;
+}
+
+/* The kernel sleeps between a slot's gate and its event's children. */
+static bool show_the_gates(void)
+{
+	char path[64], text[4096] = {};
+	bool done;
+	int fd;
+
+	sprintf(path, "/proc/self/fdinfo/%d", bpf_map__fd(skel->maps.gated));
+	fd = open(path, O_RDONLY);
+	done = read(fd, text, sizeof(text) - 1) > 0 && strstr(text, "gate_slot:");
+	if (fd >= 0)
+		close(fd);
 	return done;
 }
 
@@ -254,6 +271,7 @@ static struct job {
 	JOB(replace_slot, .pause_ms = 100),
 	JOB(delete_slot, .pause_ms = 50, .may_starve = true),
 	JOB(close_a_file, .pause_ms = 100, .may_starve = true),
+	JOB(show_the_gates, .pause_ms = 100, .may_starve = true),
 	JOB(load_and_unload, .pause_ms = 1000, .may_starve = true),
 	JOB(detach_and_attach, .pause_ms = 1000, .may_starve = true),
 	JOB(kill_a_task, .pause_ms = 300),
@@ -292,7 +310,7 @@ static void *run_job(void *arg)
 static void report(void)
 {
 	static const char * const sites[NR_SITES] = {
-		"fentry", "fexit", "kprobe", "kretprobe", "sched_switch", "IRQ", "NMI",
+		"fentry", "fexit", "kprobe", "kretprobe", "sleepable", "sched_switch", "IRQ", "NMI",
 	};
 	const struct faults *faults = &skel->bss->faults;
 

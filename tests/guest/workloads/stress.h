@@ -5,7 +5,7 @@
 #define MAX_CPUS	8
 #define SLOTS		16
 
-enum site { FENTRY, FEXIT, KPROBE, KRETPROBE, SWITCH, IRQ, NMI, NR_SITES };
+enum site { FENTRY, FEXIT, KPROBE, KRETPROBE, SLEEPABLE, SWITCH, IRQ, NMI, NR_SITES };
 
 /* Each is written by one program on one CPU, which cannot run twice at once. */
 struct tally {
