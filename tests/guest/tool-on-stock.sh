@@ -19,7 +19,7 @@ test_200_blocked_threads() {
 test_three_exits() {
 	exits_of_one_function
 	# The other program can push all of the function's branches out.
-	holds outer.json 'all(.decided.symbol // "subject_"; startswith("subject_"))'
+	holds outer.json 'all(.decided.symbol // "subject_" | startswith("subject_"))'
 	with_module "bpfpmu why --shallow --json -o alone.json subject_check -- $EXITS"
 	three_exits alone.json
 }
