@@ -9,8 +9,8 @@ source=$(kernel_source "$name")
 image=$(kernel_image "$name")
 case $name in
 release | clang | stock) fragments=("$TOP"/configs/{base,x86,release,"$BASE"}.config) ;;
-debug) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug}.config) ;;
-kasan | rt) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug,"$name"}.config) ;;
+debug) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug{,-x86}}.config) ;;
+kasan | rt) fragments=("$TOP"/configs/{base,x86,release,"$BASE",debug{,-x86},"$name"}.config) ;;
 arm64) fragments=("$TOP"/configs/{base,arm64,"$BASE",debug}.config) ;;
 esac
 
