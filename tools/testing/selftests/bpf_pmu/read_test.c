@@ -311,14 +311,17 @@ TEST(task_event_counts_on_its_kind_of_core)
 /* The rest is about x86's direct reads. */
 #ifdef __x86_64__
 
-/* The counter starts each period just short of 2^48, and wraps at its end. */
+/*
+ * The counter starts each period just short of 2^48, and wraps at its end.  A throttled
+ * event stops counting, so there are fewer periods than the 100 of one tick at HZ=1000.
+ */
 TEST(loop_across_counter_wraps)
 {
-	int fd = start_marking(INSTRUCTIONS(USER_ONLY, .sample_period = 1009));
+	int fd = start_marking(INSTRUCTIONS(USER_ONLY, .sample_period = 4001));
 
 	for (unsigned long rounds = 100; rounds < 2000; rounds += 37)
 		ASSERT_COUNT(count_loop(rounds), LOOP_INSTRUCTIONS(rounds));
-	ASSERT_COUNT(count_loop(500000), LOOP_INSTRUCTIONS(500000));
+	ASSERT_COUNT(count_loop(100000), LOOP_INSTRUCTIONS(100000));
 
 	event_ioctl(fd, PERF_EVENT_IOC_RESET);
 	check_between(_metadata, 0, fd);
