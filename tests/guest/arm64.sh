@@ -38,8 +38,10 @@ test_a_raw_event_with_and_without_icount() {
 test_branch_records_are_said_to_be_lacking() {
 	expect 1 guest '! pmu_why_errno && ! bpfpmu why vfs_read -- true && bpfpmu check'
 	has "$err" 'This CPU records no branches'
-	has "$err" 'This CPU does not record those branches'
+	has "$err" 'why follows only the code of x86-64'
 	same "$(grep ^MISSING <<<"$out")" "MISSING branch records, for why"
+	# This kernel has both.
+	lacks "$out" 'patches to the kernel|debug file'
 }
 
 # The function has no branch that is taken, and each call is its task's first.

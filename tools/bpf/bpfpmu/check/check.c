@@ -168,7 +168,7 @@ static void check_branch_records(void)
 		attr->sample_type = PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY;
 	}
-	check_event("branch records, for why", !ON_X86, cycles, false);
+	check_event("branch records, for why", false, cycles, false);
 }
 
 /* Whatever else is wrong with a program, the kernel first checks the capabilities. */
@@ -246,7 +246,8 @@ static void check_kernel(void)
 	check_type("uprobes", false, "trace_uprobe", BTF_KIND_STRUCT,
 		   "func cannot probe PATH:SYMBOL.", "Set CONFIG_UPROBE_EVENTS.");
 	check_type("cheap counter reads", false, "perf_direct", BTF_KIND_STRUCT,
-		   "func's probes disturb more, and are subtracted less exactly.", NEEDS_SERIES);
+		   "func's probes disturb more, and are subtracted less exactly.",
+		   ON_X86 ? NEEDS_SERIES : "The bpf-pmu patches have them only for x86.");
 	check_type("sample gates", false, "bpf_perf_event_sample_enable", BTF_KIND_FUNC,
 		   "perf record --gate takes every interrupt.", NEEDS_SERIES);
 }
@@ -316,8 +317,13 @@ int check_main(int argc, char **argv)
 	check_events(options.events ?: "cycles,instructions", true);
 	if (!options.events)
 		check_events("cache-references,cache-misses,branch-misses", false);
-	check_branch_records();
-	check_debug_file();
+	if (ON_X86) {
+		check_branch_records();
+		check_debug_file();
+	} else {
+		report("branch records, for why", true, "why follows only the code of x86-64.",
+		       "ftrace's funcgraph-retval shows what calls return.");
+	}
 
 	or_die(output_flush());
 	return failed;
