@@ -33,7 +33,7 @@ builds() {
 	plain_git -C "$source" checkout -q --detach "$1"
 	kbuild "$source" "$obj" -s olddefconfig
 	mapfile -t objects < <(plain_git -C "$source" diff --name-only base HEAD -- arch kernel |
-		sed -n 's/\.[cS]$/.o/p' | only_configured)
+		objects_of | only_configured)
 	expect 0 kbuild "$source" "$obj" -s KCFLAGS=-g0 "${objects[@]}"
 	lacks "$err" 'warning:'
 

@@ -52,7 +52,7 @@ builds() {
 	done
 	"${make[@]}" prepare
 
-	for object in $(linux_git diff --name-only base -- arch kernel | sed -n 's/\.[cS]$/.o/p'); do
+	for object in $(linux_git diff --name-only base -- arch kernel | objects_of); do
 		! is_built "$object" || objects+=("$object")
 	done
 	echo "${objects[*]}"
@@ -61,7 +61,7 @@ builds() {
 
 	# Nothing may need a symbol that, with all turned on, is in a file which is now left out.
 	cd "$(kernel_dir release)"
-	linux_git diff --name-only --diff-filter=A base -- arch kernel | sed -n 's/\.[cS]$/.o/p' |
+	linux_git diff --name-only --diff-filter=A base -- arch kernel | objects_of |
 		xargs nm -gj --defined-only | sort -u >"$WORK/ours"
 	cd "$obj"
 	same "$(nm -uj "${objects[@]}" | sort -u | comm -12 - "$WORK/ours" |

@@ -27,10 +27,10 @@ attach() {
 		while grep -qs 'State:.[RSD]' /proc/\$!/status; do sleep 0.3; done\""
 }
 
-# The function of each sample in a recording.
+# The function of each sample in a recording.  For arm64, the perf in $BIN is the guest's.
 functions() {
-	"$BIN/perf" script -f -i "$1.data" -F ip,sym "${@:2}" >"$1.samples" 2>"$1.script" ||
-		die "perf script cannot read $1.data" "$(<"$1.script")"
+	"$BUILD/bin$SUFFIX/perf" script -f -i "$1.data" -F ip,sym "${@:2}" >"$1.samples" \
+		2>"$1.script" || die "perf script cannot read $1.data" "$(<"$1.script")"
 	awk '{ print $2 }' "$1.samples"
 }
 

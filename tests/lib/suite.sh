@@ -153,6 +153,12 @@ debian_archive() {
 		die "apt has no lists of $1" "Run apt-get update, on Debian."
 }
 
+# For the names of changed files on standard input, the objects that they are compiled into.
+objects_of() {
+	sed -nE 's,^(kernel/sched)/clock\.c$,\1/build_utility.c,; s,^(kernel/rcu/tree)_plugin\.h$,\1.c,
+		s/\.[cS]$/.o/p'
+}
+
 # It checks SPDX lines with modules that only the system's Python has.
 checkpatch() {
 	(cd "$TREE" && PATH=/usr/bin:$PATH scripts/checkpatch.pl --strict --quiet \
