@@ -45,12 +45,10 @@ for commit in $(linux_git rev-list --reverse base..HEAD -- '*/stat_bperf_*'); do
 	for test in $(linux_git diff --name-only --diff-filter=A "$commit^" "$commit" |
 		grep -o 'stat_bperf_.*'); do
 		[[ $test =~ ${TESTS:-} ]] || continue
-		# Only one fault is a wait for ever.
-		[ "$test" = stat_bperf_locked.sh ] && failure=124 || failure=1
 
 		# These guard what the newest Linux has mended, and the backport mends first.
 		if [[ $(linux_git log -1 --format=%s "$commit") != "perf test:"* ]]; then
-			check "$test fails without its fix" ends_with "$commit^" "$test" "$failure"
+			check "$test fails without its fix" ends_with "$commit^" "$test" 1
 		elif [ "$BASE" != "$NEWEST" ]; then
 			check "$test fails without its fix" ends_with base "$test" 1
 		fi
