@@ -28,7 +28,7 @@ selftests_under_virtme_ng() {
 	PATH=$WORK/virtme/usr/bin:/usr/bin:$PATH PYTHONPATH=$WORK/virtme/usr/lib/python3/dist-packages \
 		timeout 1800 vng --run ../bzImage --cpus 2 \
 		--qemu "$WORK/emulator/bin/qemu-pmu" --disable-kvm --force-9p --no-virtme-ng-init \
-		--user root --append "root=/dev/root tsc=reliable" --exec "
+		--user root --append "root=/dev/root tsc=reliable preempt=full" --exec "
 		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 		make -C tools/testing/selftests TARGETS=bpf_pmu CLANG=$CLANG run_tests" |
 		tee ../selftests.log
