@@ -22,6 +22,8 @@ example="Try: make compare FUNC=ksys_write CMD='dd if=/dev/zero of=/dev/null cou
 [ "${PMU:-}" = hybrid ] || export SMP=${SMP:-1}
 # By the host's clock, a busy host has most calls preempted, which the median then shows.
 export ACCEL=${ACCEL:-icount}
+# 1 ns for an instruction.  At the usual 8, half of the traced calls of openat() reschedule.
+export ICOUNT_SHIFT=0
 
 # The tree as it stands, with its edits and new files.  Its own index is left alone.
 working_tree() {
