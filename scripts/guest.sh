@@ -38,7 +38,9 @@ choose_pc() {
 	qemu=$BUILD/qemu/obj/qemu-system-x86_64
 	case ${ACCEL:-tcg} in
 	tcg) machine=(-accel "tcg,thread=multi") cpu=Skylake-Client,check=off ;;
-	icount) machine=(-accel tcg -icount "shift=${ICOUNT_SHIFT:-3}") cpu=Skylake-Client,check=off ;;
+	icount)
+		machine=(-accel tcg -icount "shift=${ICOUNT_SHIFT:-3}") cpu=Skylake-Client,check=off
+		;;
 	kvm)
 		[ -w /dev/kvm ] || die "ACCEL=kvm needs access to /dev/kvm" \
 			"Join the group \"kvm\", or leave ACCEL unset to use the emulated PMU."

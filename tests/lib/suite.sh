@@ -155,7 +155,8 @@ debian_archive() {
 
 # For the names of changed files on standard input, the objects that they are compiled into.
 objects_of() {
-	sed -nE 's,^(kernel/sched)/clock\.c$,\1/build_utility.c,; s,^(kernel/rcu/tree)_plugin\.h$,\1.c,
+	sed -nE 's,^(kernel/sched)/clock\.c$,\1/build_utility.c,
+		s,^(kernel/rcu/tree)_plugin\.h$,\1.c,
 		s/\.[cS]$/.o/p'
 }
 
