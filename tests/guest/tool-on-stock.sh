@@ -20,8 +20,16 @@ test_three_exits() {
 	exits_of_one_function
 	# The other program can push all of the function's branches out.
 	holds outer.json 'all(.decided.symbol // "subject_" | startswith("subject_"))'
-	with_module "bpfpmu why --shallow --json -o alone.json subject_check -- $EXITS"
-	three_exits alone.json
+	with_module "bpfpmu why --shallow --json -o alone.json subject_check -- $EXITS 2>alone.err"
+	if [ "$BASE" = "$OLDER" ]; then
+		three_exits alone.json
+		return
+	fi
+	# The newest base gets kprobes, which overwrite the LBR.  The lines are found without it.
+	has "$(<alone.err)" 'a kprobe overwrites all of the LBR'
+	holds alone.json 'all(.branches == []) and
+		(map([.errno, .count, .decided.source[-9:-3]]) | sort) == [["EINVAL", 3, "exit 1"],
+		["EINVAL", 3, "exit 2"], ["EINVAL", 3, "exit 3"], ["ERANGE", 3, "exit 4"]]'
 }
 
 # The newest base's kprobes lose nothing, so it gets those.
