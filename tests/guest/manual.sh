@@ -60,9 +60,16 @@ in_a_guest() {
 	ACCEL=icount TIMEOUT=1800 guest "cd mine; $command true"
 }
 
-# 7.3's perf record says this of any kernel without CONFIG_SCHEDSTATS.
 as_shown() {
-	"$manual" compare '$' "$1" <(sed '\|^Failed to open /proc/schedstat$|d' "${1##*/}.out")
+	local page=$1
+
+	# This page has the older base's chain, and tmpfs now parses its options through other calls.
+	if [[ $BASE != "$OLDER" && $page = */why-it-failed.rst ]]; then
+		page=${1##*/}
+		sed '/^ *shmem_parse_options /,/^ *vfs_parse_fs_string /c\    ...' "$1" >"$page"
+	fi
+	# 7.3's perf record says this of any kernel without CONFIG_SCHEDSTATS.
+	"$manual" compare '$' "$page" <(sed '\|^Failed to open /proc/schedstat$|d' "${1##*/}.out")
 }
 
 build_own_program() {
