@@ -47,11 +47,21 @@ works() {
 	fi
 }
 
+# The CPU has an LBR, which that kernel gives only to events that sample.
+names_the_kernel_on_amd() {
+	PMU=amd DEBIAN=6.1 expect 0 on_debian_kernel "PATH=$WORK/package/usr/sbin:\$PATH"'
+		bpfpmu check &&
+		bpfpmu why --json -o amd.json __x64_sys_dup3 -- ./subject failures 2'
+	has "$out" 'LbrExtV2 with Linux 6.10 or later'
+	holds amd.json '(map(.count) | add) == 2 and all(.errno == "EINVAL")'
+}
+
 check "make deb" from_the_package
 check "the package on 6.12" works 6.12 package
 full || exit 0
 
 check "the package on 6.1" works 6.1 package
+check "on 6.1, an AMD's lack of branches is put down to the kernel" names_the_kernel_on_amd
 check "make install-tool in a clone" from_a_clone
 for series in 6.1 6.12; do
 	check "the clone's on $series" works $series cloned

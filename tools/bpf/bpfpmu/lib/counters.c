@@ -47,8 +47,9 @@ const char *open_remedy(const struct perf_event_attr *attr, int error)
 		return "The kernel found no PMU, as is usual in a virtual machine.  Give the\n"
 		       "machine one (QEMU: -cpu ...,pmu=on), or count cpu-clock.";
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return "This CPU does not record those branches.  It takes Intel's LBR or\n"
-		       "AMD's LbrExtV2, which most virtual machines lack.";
+		return "This CPU or kernel does not record those branches.  It takes\n"
+		       "Intel's LBR, or AMD's LbrExtV2 with Linux 6.10 or later.\n"
+		       "Most virtual machines have neither.";
 
 	return "This PMU does not have that event.  \"perf list\" shows those that it has.";
 }
