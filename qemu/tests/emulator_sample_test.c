@@ -202,6 +202,7 @@ TEST(lbr_call_stack_follows_its_task)
 
 int main(int argc, char **argv)
 {
-	need_lbr();
+	/* need_lbr() tries a counting event, which on AMD gets no LBR before Linux 6.10. */
+	need_pmu();
 	return test_harness_run(argc, argv);
 }
