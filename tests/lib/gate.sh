@@ -92,7 +92,7 @@ skipped_ends() {
 # share WORKLOAD [OPTION]: prints the gated run's interrupts, in percent of the ungated run's.
 share() {
 	# shellcheck disable=SC2016 # the guest expands it
-	local pmis='awk "/PMI:|arm-pmu/ { print \$2 + \$3 }" /proc/interrupts;' counts due
+	local pmis='awk "/^ *PMI:|arm-pmu/ { print \$2 + \$3 }" /proc/interrupts;' counts due
 
 	mapfile -t counts < <(guest "$pmis $(attach plain "$1" "$EVENT")
 		$pmis $(attach gated "$1" "$EVENT $DRAW ${2:-}") $pmis")
