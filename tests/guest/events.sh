@@ -78,6 +78,7 @@ slow_test_more_spellings_are_perfs() {
 	{cycles:G,instructions}:H
 	{branches,branch-misses}:W
 	{ cycles , instructions }
+	cpu/ event = 0xc4 , cmask=1 /
 	{cycles,syscalls:sys_enter_readlink*}:k
 	cpu/event=0x3c,umask=0/,cpu/config=0xc0/u,cpu/rc4/,cpu/r00c5,name=m/
 	cpu/event=0xc0,period=1000/,cpu/instructions/,cpu/BRANCH-MISSES/,cpu/event=branch-misses/

@@ -46,6 +46,7 @@ test_usage_errors() {
 	2 func -e cycles,cycles f ## given twice
 	2 func -e r1,r2,r3,r4,r5,r6,r7,r8,r9 f ## limit of 8
 	2 func -e cpu/event=0x3c f ## closing slash
+	2 func -e 'cpu/event=1 2/' f ## no term or event '1 2'
 	2 func -e cpu/evnet=1/ f ## did you mean event\?
 	2 func -e cpu/umask=0x100/ f ## too large
 	2 func -e cup/event=1/ f ## did you mean cpu\?

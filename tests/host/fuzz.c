@@ -39,7 +39,8 @@ static void try_events(char *text)
 		struct event_list again;
 
 		assert(event->nr_variants > 0 && event->nr_variants <= MAX_CORE_PMUS);
-		if (strstr(text, "name") || event->group)
+		/* Quotes can stand anywhere in the term "name". */
+		if (strstr(text, "name") || strchr(text, '\'') || event->group)
 			continue;
 
 		assert(!parse_events(event->name, &again));

@@ -249,16 +249,21 @@ static struct error *apply_term(struct parser *parser, const char *term, char *v
 	return apply_setting(parser, term, value);
 }
 
-/* Cut off the next term, and drop its quotes and the spaces outside them. */
+/*
+ * Cut off the next term, and drop its quotes and the spaces around its name and its value.
+ * Those inside either stay, or "event=1 2" would count the event 12.
+ */
 static char *next_term(char **rest)
 {
 	char *term = *rest, *from, *to = term;
 	bool quoted = false;
 
 	for (from = term; *from && (quoted || *from != ','); from++) {
+		bool at_edge = to == term || to[-1] == '=' || strchr(",=", from[strspn(from, " ")]);
+
 		if (*from == '\'')
 			quoted = !quoted;
-		else if (quoted || *from != ' ')
+		else if (quoted || *from != ' ' || !at_edge)
 			*to++ = *from;
 	}
 	*rest = *from ? from + 1 : NULL;
