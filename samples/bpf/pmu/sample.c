@@ -147,7 +147,8 @@ static const char *open_remedy(const struct perf_event_attr *attr, int error)
 		       "Give the machine one (QEMU: -cpu ...,pmu=on), or run on hardware.";
 
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return "This CPU records no branches.  Use one with Intel's LBR or AMD's LbrExtV2.";
+		return "This CPU records no branches, or not under this kernel.  It takes\n"
+		       "Intel's LBR, or AMD's LbrExtV2 with Linux 6.10 or later.";
 
 	return "This PMU does not have that event.  See \"perf list\" for those it has.";
 }
