@@ -36,6 +36,21 @@ refuse_misfit() {
 	die "patches/$1 no longer fits a file of ours that it changes" "$remedy" "$SEE"
 }
 
+# For a diff on standard input, the file and the function of each hunk.
+places() {
+	awk '/^diff --git / { file = $4 } sub(/^@@ [^@]* @@/, "") { print file $0 }' | sort -u
+}
+
+# apply_loosely PATCH OPTION...: a stable release often changes a line near one of our hunks.  One
+# line of context could fit anywhere, so each hunk must also stay in its function.
+apply_loosely() {
+	local before
+
+	before=$(small_git write-tree) && apply "$@" -C1 2>/dev/null &&
+		[ -z "$(linux_git diff-tree -p "$before" "$(small_git write-tree)" | places |
+			comm -23 - <(places <"$PATCHES/$1"))" ]
+}
+
 # Returns 1 if this Linux has the patch already.
 apply_patch() {
 	local errors ours
@@ -46,9 +61,12 @@ apply_patch() {
 			say "==> Linux $(version_of import) already has patches/$1"
 			return 1
 		fi
-		say "$errors"
-		die "patches/$1 does not apply to Linux $(version_of import)" \
-			"Set LINUX= to a $BASE.y that it fits, or change the patch." "$SEE"
+		if ! apply_loosely "$1" "${ours[@]/#*$'\t'/--exclude=}"; then
+			say "$errors"
+			die "patches/$1 does not apply to Linux $(version_of import)" \
+				"Set LINUX= to a $BASE.y that it fits, or change the patch." "$SEE"
+		fi
+		say "==> Linux $(version_of import) differs near a hunk of patches/$1"
 	fi
 	[ -z "${versions[$1]:-}" ] || small_git update-index --index-info <<<"${versions[$1]}" || exit
 }

@@ -250,10 +250,26 @@ test_a_patch_that_does_not_apply_is_named() {
 	has "$err" "^error: patches/fixes/0001-.* does not apply to Linux $BASE.1\$"
 }
 
+test_a_change_of_linux_near_a_hunk_is_kept() {
+	start
+	sed -i 8s/core/other/ "$LINUX/$theirs"
+	expect 0 scripts/series/tree.sh
+	has "$err" 'differs near a hunk of patches/fixes/0001-'
+	same "$(sed -n 8,11p "$tree/$theirs")" $'other 8\ncore 9\nfixed\ncore 11'
+}
+
+test_a_hunk_does_not_stray_into_another_function() {
+	start
+	sed -i 9s/core/other/ "$LINUX/$theirs"
+	seq -f 'core %g' 9 11 >>"$LINUX/$theirs"
+	expect 1 scripts/series/tree.sh
+	has "$err" '^error: patches/fixes/0001-.* does not apply'
+}
+
 test_moving_to_a_newer_stable_release() {
 	start
 	sed -i 's/^SUBLEVEL = .*/SUBLEVEL = 999/' "$LINUX/Makefile"
-	sed -i 8s/core/other/ "$LINUX/$theirs"
+	sed -i 6,8s/core/other/ "$LINUX/$theirs"
 	expect 1 scripts/series/tree.sh
 
 	in_tree rebase -q --onto import base
