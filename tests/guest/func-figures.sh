@@ -152,6 +152,8 @@ inside_pending() {
 
 	measure few "${all[@]}" -- bash -c 'scenario pending 20'
 	measure many "${all[@]}" $MANY -- bash -c 'scenario pending 20'
+	# Its probes are on the functions around calibration's too.
+	bpfpmu tree -e instructions --json -o tree.json subject_outer -- bash -c 'scenario pending 20'
 	measure atomic "${all[@]}" -- bash -c 'scenario atomic 20'
 	measure reader "${all[@]}" -- bash -c 'scenario reader 20'
 	measure readers "${all[@]}" $MANY -- bash -c 'scenario reader 20'
@@ -161,7 +163,7 @@ test_a_pending_reschedule_or_an_rcu_section_changes_nothing() {
 	local name
 
 	inside inside_pending
-	for name in few many atomic reader readers; do
+	for name in few many tree atomic reader readers; do
 		least $name.json "subject_leaf=$(length subject_leaf)" \
 			"subject_outer=$(outer_length)"
 	done

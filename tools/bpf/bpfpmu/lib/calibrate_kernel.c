@@ -6,6 +6,7 @@
  * and without the probes, gives the whole.
  */
 #include <assert.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -52,6 +53,7 @@ struct reference {
 /* What one way of probing adds at each end, for a function with no landing pad or arguments. */
 struct finding {
 	__s64 events[NR_ENDS][MAX_EVENTS];
+	__s64 detour[NR_ENDS][MAX_EVENTS];	/* what a pending reschedule adds to that */
 	struct tail_cost tail[MAX_EVENTS];
 	struct trials usual, pending;
 };
@@ -104,6 +106,16 @@ static struct error *study(const struct meter *meter, struct reference *referenc
 	return err ?: run_trials(meter, &reference->known, false, &reference->bare);
 }
 
+static void subtract_trials(const struct meter *meter, struct trials *from,
+			    const struct trials *other)
+{
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		from->of[i].counted &= other->of[i].counted;
+		from->of[i].inside -= other->of[i].inside;
+		from->of[i].around -= other->of[i].around;
+	}
+}
+
 /* With known_hook attached: what its hook on the return adds to the trials. */
 static struct error *try_hook(const struct meter *meter, const struct known *known,
 			      struct trials *more)
@@ -115,12 +127,7 @@ static struct error *try_hook(const struct meter *meter, const struct known *kno
 	err = run_trials(meter, known, false, &without);
 	meter->known->hooks_return = true;
 	err = err ?: run_trials(meter, known, false, more);
-
-	for (__u32 i = 0; i < meter->set->nr_events; i++) {
-		more->of[i].counted &= without.of[i].counted;
-		more->of[i].inside -= without.of[i].inside;
-		more->of[i].around -= without.of[i].around;
-	}
+	subtract_trials(meter, more, &without);
 	return err;
 }
 
@@ -156,6 +163,81 @@ static struct error *probe_tail_calls(const struct meter *meter, const struct re
 	return err;
 }
 
+/* What a pending reschedule adds to the trials. */
+static struct error *try_pending(const struct meter *meter, const struct known *known,
+				 struct trials *more)
+{
+	struct trials without = {};
+	struct error *err = run_trials(meter, known, false, &without) ?:
+			    run_trials(meter, known, true, more);
+
+	subtract_trials(meter, more, &without);
+	return err;
+}
+
+/*
+ * @whole gets the detours of a call's kprobes, inside it and outside.  The call around must end
+ * before the reschedule is served, and so within the same system call.  That runs into probes of
+ * the targets, which make detours too: so see what a call of one more function adds.
+ */
+static struct error *try_whole_detour(const struct meter *meter, struct reference *references,
+				      struct trials *whole)
+{
+	const struct known *known = &references[PLAIN].known;
+	struct trials one = {};
+	struct bpf_link *link;
+	struct probes probes;
+	struct error *err;
+
+	link = bpf_program__attach_raw_tracepoint(meter->around.exit, KNOWN_TRACEPOINT);
+	if (!link)
+		return failure("cannot calibrate the probes on the tracepoint %s: %s\nUse --raw.",
+			       KNOWN_TRACEPOINT, strerror(errno));
+
+	err = try_pending(meter, known, &one);
+	if (!err) {
+		references[SEALED].site.method = BY_KPROBE;
+		err = attach_sites(&probes, &meter->programs, &references[SEALED].site, 1) ?:
+		      try_pending(meter, known, whole);
+		detach_sites(&probes);
+	}
+	bpf_link__destroy(link);
+	subtract_trials(meter, whole, &one);
+	return err;
+}
+
+/*
+ * A trampoline has one way to both of its programs and back, so the detours outside a call are as
+ * long as those inside.  A kprobe has two ways, and a compiler need not lay them out alike.
+ */
+static struct error *probe_detours(const struct meter *meter, struct reference *references,
+				   struct finding *finding)
+{
+	struct error *err = run_trials(meter, &references[PLAIN].known, true, &finding->pending);
+	struct trials inside = finding->pending, whole = {};
+	bool any = false;
+
+	subtract_trials(meter, &inside, &finding->usual);
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		inside.of[i].counted &= is_steady(meter->events[i]);
+		any |= inside.of[i].counted;
+	}
+	if (!err && any && references[PLAIN].site.method == BY_KPROBE &&
+	    references[SEALED].site.sym)
+		err = try_whole_detour(meter, references, &whole);
+
+	for (__u32 i = 0; i < meter->set->nr_events; i++) {
+		__s64 detour = inside.of[i].inside;
+
+		if (!inside.of[i].counted)
+			continue;
+		finding->detour[ON_ENTRY][i] = detour;
+		finding->detour[ON_EXIT][i] =
+			whole.of[i].counted ? whole.of[i].around - detour : detour;
+	}
+	return err;
+}
+
 static struct error *probe(const struct meter *meter, struct reference *references, int which,
 			   enum method method, struct finding *finding)
 {
@@ -170,7 +252,7 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 	err = attach_sites(&probes, &meter->programs, site, 1) ?:
 	      run_trials(meter, known, false, &finding->usual);
 	if (!err && meter->set->reads_preempt_count && which == PLAIN)
-		err = run_trials(meter, known, true, &finding->pending);
+		err = probe_detours(meter, references, finding);
 	if (!err && method == BY_KPROBE && bpf_program__autoload(meter->known_hook) &&
 	    which == PLAIN)
 		err = probe_tail_calls(meter, reference, &probes, finding->tail);
@@ -193,7 +275,7 @@ static struct error *probe(const struct meter *meter, struct reference *referenc
 	return err;
 }
 
-/* Each end has one way out, on which a pending reschedule makes the same detour. */
+/* A pending reschedule makes the same detour inside an RCU section as outside. */
 static void combine(const struct meter *meter, const struct finding *plain,
 		    const struct finding *in_rcu, enum end end, struct overhead *overhead)
 {
@@ -202,10 +284,7 @@ static void combine(const struct meter *meter, const struct finding *plain,
 
 	for (__u32 i = 0; i < meter->set->nr_events; i++) {
 		bool steady = is_steady(meter->events[i]);
-		__s64 detour = 0;
-
-		if (steady && plain->pending.of[i].counted)
-			detour = plain->pending.of[i].inside - plain->usual.of[i].inside;
+		__s64 detour = plain->detour[end][i];
 
 		for (int rcu = 0; rcu < 2; rcu++) {
 			const struct finding *finding =
@@ -215,6 +294,15 @@ static void combine(const struct meter *meter, const struct finding *plain,
 			overhead->events[rcu][1][i] = finding->events[end][i] + detour;
 		}
 	}
+}
+
+/*
+ * On its way to a program a kprobe looks for a landing pad, unless the kernel has been patched not
+ * to.  That takes longer for some kinds than for others, and if it has to look in another page.
+ */
+static bool kprobes_look_for_pads(void)
+{
+	return ON_X86 && !ksym_named("kprobe_multi_late_ip", NULL);
 }
 
 /* A kprobe's look at a sealed landing pad is shorter.  Correct @cost for that. */
@@ -254,22 +342,13 @@ static struct error *calibrate_method(const struct meter *meter, struct referenc
 		combine(meter, &plain, &in_rcu, end, &cost->at[end]);
 	memcpy(cost->tail, plain.tail, sizeof(cost->tail));
 	cost[1] = cost[0];
-	if (!err && method == BY_KPROBE && references[SEALED].site.sym)
+	if (!err && method == BY_KPROBE && references[SEALED].site.sym && kprobes_look_for_pads())
 		calibrate_sealed(meter, references, &plain, &cost[1]);
 	for (__u32 i = 0; i < meter->set->nr_events; i++)
 		note_accuracy(&accuracy[i], plain.events[ON_ENTRY][i] + plain.events[ON_EXIT][i],
 			      plain.usual.of[i].spread,
 			      varies || (plain.usual.elsewhere && !is_steady(meter->events[i])));
 	return err;
-}
-
-/*
- * On its way to a program a kprobe looks for a landing pad, unless the kernel has been patched not
- * to.  That takes longer for some kinds than for others, and if it has to look in another page.
- */
-static bool kprobes_look_for_pads(void)
-{
-	return ON_X86 && !ksym_named("kprobe_multi_late_ip", NULL);
 }
 
 static int slack_of(const struct site *site, const __u8 *code, const __u8 *known_code)
@@ -344,7 +423,7 @@ struct error *calibrate_kernel(const struct meter *meter, const struct targets *
 	err = study(meter, references, PLAIN);
 	if (!err && study(meter, references, IN_RCU))
 		references[IN_RCU].site.sym = NULL;
-	if (!err && used[BY_KPROBE] && kprobes_look_for_pads() && study(meter, references, SEALED))
+	if (!err && used[BY_KPROBE] && study(meter, references, SEALED))
 		references[SEALED].site.sym = NULL;
 	for (int method = 0; method < NR_METHODS && !err; method++) {
 		if (used[method])

@@ -12,6 +12,9 @@
 /* It is called along with the first.  No pointer leads to it, so x86 seals its landing pad. */
 #define KNOWN_SEALED		"bpf_fentry_test2"
 
+/* The system call that calls those two comes to this afterwards. */
+#define KNOWN_TRACEPOINT	"bpf_test_finish"
+
 struct known {
 	void (*in_user_space)(void);	/* or NULL for one of the kernel's */
 	int instructions, branches;
