@@ -33,9 +33,11 @@ make_scratch() {
 	pristine=$(as_project linux_git commit-tree -m Linux "$(small_git write-tree)")
 }
 
-# pick FROM TO: the tree's commits between the two, without any cover letter.
+# pick FROM TO: the tree's commits between the two, without any cover letter.  Those change no
+# path, and newer versions of git would otherwise write them too.
 pick() {
-	mail_git format-patch --stdout -k --full-index --no-renames "$1..$2" | mail_git am -q -3 -k
+	mail_git format-patch --stdout -k --full-index --no-renames "$1..$2" -- . |
+		mail_git am -q -3 -k
 }
 
 # write DIRECTORY SINCE LETTER PREFIX FOOTING
