@@ -166,13 +166,14 @@ share io "$io"
 # Any program that believes itself in a guest would write to the host's /etc and /var.
 [ "$PWD" = / ] || share cwd .
 
+preloads=("$TOP/scripts/guest/owner.c")
 if [ "${GUEST_RM:-0}" = 0 ]; then
-	gcc -shared -fPIC -D_GNU_SOURCE -Wall -Wextra "$TOP/scripts/guest/guard.c" -o "$io/guard.so"
-	launch=(env "LD_PRELOAD=$io/guard.so" "$qemu")
+	preloads+=("$TOP/scripts/guest/guard.c")
 else
-	launch=("$qemu")
 	touch "$io/unguarded"
 fi
+gcc -shared -fPIC -D_GNU_SOURCE -Wall -Wextra "${preloads[@]}" -o "$io/preload.so"
+launch=(env "LD_PRELOAD=$io/preload.so" "$qemu")
 
 # A root of its own has nothing of the host's, and the guest cannot write to it.
 if [ "$GUEST_ROOT" != / ]; then

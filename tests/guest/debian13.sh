@@ -34,6 +34,13 @@ traces_a_module() {
 	has "$out" '^Decided at .*errors\.c:[0-9]+$'
 }
 
+# The user here is not root.
+reads_its_own_recording() {
+	expect 0 as_user "make guest CMD='perf record -o build/own.data -- ls &&
+		perf report -i build/own.data --stdio'"
+	has "$out" '^# Samples: '
+}
+
 compares_an_uncommitted_change() {
 	local edit
 
@@ -64,6 +71,7 @@ check "the tool is installed in under 5 minutes" installs_the_tool
 echo "# that took $(cat "$WORK/seconds" 2>/dev/null) s"
 check "make run ends as the README shows" make_run_ends_as_shown
 check "a module is traced" traces_a_module
+check "perf reads its own recording" reads_its_own_recording
 check "make compare names the changed function" compares_an_uncommitted_change
 check "the tutorial's programs run" runs_a_bpf_program
 rm -rf --one-file-system "$root"
