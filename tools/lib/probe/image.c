@@ -162,24 +162,31 @@ static void separate_ranges(struct probe_image *image)
 	image->ranges.count = last ? last + 1 - all : 0;
 }
 
+/* glibc's choosers get the address from the loader, so their code shows only the fallback. */
+static bool goes_to_vdso(const char *name)
+{
+	return !strcmp(name, "time") || !strcmp(name, "gettimeofday") ||
+	       !strcmp(name, "__gettimeofday");
+}
+
 /* Which one the loader gets depends on the CPU and the environment, so take them all. */
 static void add_choices(struct probe_image *image, struct probe_symbol symbol)
 {
-	struct probe_choices choices = probe_find_choices(image, symbol.address);
+	struct probe_addresses choices = probe_find_choices(image, symbol.address);
 
 	symbol.chosen = true;
-	if (choices.vdso)
+	if (goes_to_vdso(symbol.name))
 		symbol.unprobeable = "its calls go to the kernel's vDSO, which is no file";
-	else if (!choices.functions.count)
+	else if (!choices.count)
 		symbol.unprobeable = "it is an IFUNC, and its code does not show what it chooses";
 
 	if (symbol.unprobeable)
 		*probe_append(&image->symbols) = symbol;
-	for (size_t i = 0; !symbol.unprobeable && i < choices.functions.count; i++) {
-		symbol.address = choices.functions.at[i];
+	for (size_t i = 0; !symbol.unprobeable && i < choices.count; i++) {
+		symbol.address = choices.at[i];
 		*probe_append(&image->symbols) = symbol;
 	}
-	free(choices.functions.at);
+	free(choices.at);
 }
 
 static const char *check_kind(struct probe_image *image)

@@ -178,16 +178,16 @@ static void land(struct walker *walker, __u64 address, int depth)
 /* Another file can take the place of a symbol, so the jump is still checked as it runs. */
 static void follow_slot(struct walker *walker, const struct probe_slot *slot, int depth)
 {
-	struct probe_choices choices = {};
+	struct probe_addresses choices = {};
 
 	if (slot->ifunc && !walker->in_chooser)
 		choices = probe_find_choices(walker->image, slot->value);
 	else if (!slot->ifunc && probe_image__range(walker->image, slot->value))
 		land(walker, slot->value, depth);
 
-	for (size_t i = 0; i < choices.functions.count; i++)
-		land(walker, choices.functions.at[i], depth);
-	free(choices.functions.at);
+	for (size_t i = 0; i < choices.count; i++)
+		land(walker, choices.at[i], depth);
+	free(choices.at);
 }
 
 /* Notes a branch.  Returns whether the instruction after it is to be walked. */
@@ -336,30 +336,26 @@ void probe_walk__free(struct probe_walk *walk)
 	free(walk->references.at);
 }
 
-static bool add_choice(const struct probe_image *image, struct probe_choices *choices,
+static bool add_choice(const struct probe_image *image, struct probe_addresses *choices,
 		       __u64 address)
 {
 	const struct probe_range *range = probe_image__range(image, address);
 
 	if (!range || range->start != address)
 		return false;
-	if (!has_address(&choices->functions, address))
-		*probe_append(&choices->functions) = address;
+	if (!has_address(choices, address))
+		*probe_append(choices) = address;
 	return true;
 }
 
-static void add_choices(struct probe_image *image, struct probe_choices *choices, __u64 chooser,
+static void add_choices(struct probe_image *image, struct probe_addresses *choices, __u64 chooser,
 			bool in_callee)
 {
 	struct probe_walk walk = walk_from(image, chooser, true);
 
 	for (size_t i = 0; i < walk.references.count; i++) {
 		__u64 at = walk.references.at[i];
-		size_t size;
-		const char *text = (const char *)probe_image__bytes(image, at, &size);
 
-		choices->vdso |= size > 9 && (!strncmp(text, "__vdso_", 7) ||
-					      !strncmp(text, "__kernel_", 9));
 		if (add_choice(image, choices, at))
 			continue;
 
@@ -370,17 +366,16 @@ static void add_choices(struct probe_image *image, struct probe_choices *choices
 	}
 
 	/* Without optimisation, it may leave the choice to a helper. */
-	for (size_t i = 0; !in_callee && !choices->functions.count && i < walk.branches.count;
-	     i++) {
+	for (size_t i = 0; !in_callee && !choices->count && i < walk.branches.count; i++) {
 		if (walk.branches.at[i].flow == PROBE_FLOW_CALL)
 			add_choices(image, choices, walk.branches.at[i].destination, true);
 	}
 	probe_walk__free(&walk);
 }
 
-struct probe_choices probe_find_choices(struct probe_image *image, __u64 chooser)
+struct probe_addresses probe_find_choices(struct probe_image *image, __u64 chooser)
 {
-	struct probe_choices choices = {};
+	struct probe_addresses choices = {};
 
 	add_choices(image, &choices, chooser, false);
 	return choices;

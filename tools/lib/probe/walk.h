@@ -43,13 +43,8 @@ bool probe_is_inside_op(const struct probe_image *image, __u64 address);
 /* The slot that the stub at @address jumps through, if it is one of the PLT; or NULL. */
 const struct probe_slot *probe_stub_slot(const struct probe_image *image, __u64 address);
 
-struct probe_choices {
-	struct probe_addresses functions;
-	bool vdso;
-};
-
 /* What the IFUNC at @chooser can return, going by the addresses that its code loads. */
-struct probe_choices probe_find_choices(struct probe_image *image, __u64 chooser);
+struct probe_addresses probe_find_choices(struct probe_image *image, __u64 chooser);
 
 /*
  * callers.c: @visit is first asked, with @next 0, whether it wants calls of @callee or of the
