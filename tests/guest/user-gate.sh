@@ -44,6 +44,7 @@ a_region_follows_its_fiber_or_goroutine() {
 
 	saw fibers 10 0
 	saw shop 20 0
+	saw handover 1500 0
 	seen=$(sampled fibers; sampled shop)
 	has "$seen" '^wanted$'
 	has "$seen" '^main.wanted$'

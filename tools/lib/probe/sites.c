@@ -261,6 +261,22 @@ static void want_scheduler(struct chooser *chooser, const char *name, int role)
 		want(chooser, symbol->address, role);
 }
 
+/*
+ * A goroutine must be seen to leave its thread before another thread can take it up.  The first
+ * five give it away, and schedule() comes too late for that.  It covers any that a Go renames.
+ */
+static void want_go_switches(struct chooser *chooser)
+{
+	static const char * const leaves[] = {
+		"runtime.goschedImpl", "runtime.goyield_m", "runtime.park_m", "runtime.preemptPark",
+		"runtime.exitsyscall0", "runtime.schedule",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(leaves); i++)
+		want_scheduler(chooser, leaves[i], PROBE_SUSPEND);
+	want_scheduler(chooser, "runtime.execute", PROBE_SUSPEND | PROBE_RESUME);
+}
+
 static void merge_site(struct probe_site *site, const struct probe_site *more)
 {
 	if (more->roles & PROBE_ENTRY) {
@@ -323,10 +339,8 @@ void probe_choose_sites(struct probe_file *file, bool sees_unwinding)
 	for (size_t i = 0; i < chooser.entries.count; i++)
 		want_function(&chooser, &chooser.entries.at[i]);
 	probe_find_calls(chooser.image, visit_call, &chooser);
-	if (file->image.go) {
-		want_scheduler(&chooser, "runtime.schedule", PROBE_SUSPEND);
-		want_scheduler(&chooser, "runtime.execute", PROBE_SUSPEND | PROBE_RESUME);
-	}
+	if (file->image.go)
+		want_go_switches(&chooser);
 
 	merge_sites(&chooser);
 	free(chooser.entries.at);

@@ -5,8 +5,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
+	"time"
 
 	"example.org/shop/ledger"
 )
@@ -43,6 +45,12 @@ func yields() {
 }
 
 //go:noinline
+func switches() {
+	runtime.Gosched()
+	time.Sleep(time.Microsecond)
+}
+
+//go:noinline
 func panics() { panic("out of stock") }
 
 //go:noinline
@@ -52,10 +60,30 @@ func recovers() (reason any) {
 	return nil
 }
 
+// Both threads look for work, so one often takes up a goroutine while the other still leaves it.
+func handOver() {
+	var group sync.WaitGroup
+
+	for i := 0; i < 3; i++ {
+		group.Add(1)
+		go func() {
+			for j := 0; j < 500; j++ {
+				switches()
+			}
+			group.Done()
+		}()
+	}
+	group.Wait()
+}
+
 func main() {
 	var book ledger.Book
 	var group sync.WaitGroup
 
+	if len(os.Args) > 1 {
+		handOver()
+		return
+	}
 	for i := 0; i < 7; i++ {
 		book.Post(ledger.Add(i, coldStart()))
 	}
