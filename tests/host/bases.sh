@@ -260,7 +260,7 @@ test_moving_to_the_next_release() {
 	# It has the first patch, and other lines around the last.
 	toy_linux "../linux-$next" "$next.0"
 	sed -i '10s/.*/fixed/' "../linux-$next/$theirs"
-	sed -i 8s/tool/next/ "../linux-$next/tools/stat.c"
+	sed -i 6,8s/tool/next/ "../linux-$next/tools/stat.c"
 
 	sed -i "s/^NEWEST=.*/NEWEST=$next/" scripts/lib.sh
 	mv "build/linux-$NEWEST" "build/linux-$next"
