@@ -35,10 +35,12 @@ counts() {
 	printf '"percent_counted": 100.00, "scaled": false, "enabled_ns": 9, "running_ns": 9}}}\n'
 }
 
-# shows LINE...: name, figure, change and verdict, for each line of the JSON.
+# shows LINE...: name, figure, change and verdict, for each line of the JSON.  jq 1.7 keeps a
+# number as it was written, unless it has calculated with it.
 shows() {
 	same "$("$bpfpmu" diff --json old new |
-		jq -r '"\(.function // .name) \(.figure) \(.change) \(.verdict)"')" "$(printf '%s\n' "$@")"
+		jq -r '"\(.function // .name) \(.figure) \(.change | numbers * 1 // null) \(.verdict)"')" \
+		"$(printf '%s\n' "$@")"
 }
 
 passes() {

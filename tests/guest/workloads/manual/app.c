@@ -168,8 +168,10 @@ static __attribute__((noipa)) void finish_frame(void)
 	asm volatile("nop");
 }
 
+/* One branch for each round. */
 static void work(void)
 {
+#pragma GCC unroll 1
 	for (int i = 0; i < FRAME_LOOPS; i++)
 		asm volatile("");
 }
