@@ -33,7 +33,7 @@ needs=(
 [[ ${1:-} != test* ]] ||
 	needs+=(shellcheck:shellcheck sparse:sparse
 		python3-ply:ply.py python3-git:git.py mypy:mypy flake8:flake8 jq:jq
-		kmod:/sbin/insmod zstd:zstd golang-go:/usr/bin/go)
+		kmod:/sbin/insmod zstd:zstd procps:pgrep golang-go:/usr/bin/go)
 [ "${1:-}" != test-full ] ||
 	needs+=(python3-sphinx:sphinx.py
 		python3-yaml:yaml.py python3-argcomplete:argcomplete.py python3-requests:requests.py

@@ -72,7 +72,7 @@ test_a_short_system_call_is_profiled_without_its_probes() {
 		$(record function "$event --gate ksys_write -- ./regions short_calls")
 		$(record tracepoints "$event --gate-begin syscalls:sys_enter_write \
 			--gate-end syscalls:sys_exit_write -- ./regions short_calls")
-		cp /proc/kallsyms ."
+		cat /proc/kallsyms >kallsyms"
 
 	due=$(count_of plain "$region")
 	((due > 2000))
@@ -114,7 +114,7 @@ slow_test_a_kernel_function_and_tracepoints() {
 		$(record tracepoints "-c 10007 --gate-begin syscalls:sys_enter_write \
 			--gate-end ksys_write%return -- ./regions writes")
 		$(record default "--gate vfs_write -a -- ./regions writes")
-		cp /proc/kallsyms ."
+		cat /proc/kallsyms >kallsyms"
 
 	for name in function tracepoints default; do
 		seen=$(functions $name --kallsyms kallsyms)
@@ -144,7 +144,8 @@ test_a_task_that_preempts_a_probe_loses_no_region() {
 # On a CPU with PEBS, whose interrupt is late.  The samples take a small part of the buffer.
 test_precise_events() {
 	PMU=spr SKID=500 guest "$(record precise "-e instructions:upp -c 20000 $DRAW -- ./regions family")
-		$(record default "--gate vfs_write -- ./regions writes") cp /proc/kallsyms ."
+		$(record default "--gate vfs_write -- ./regions writes")
+		cat /proc/kallsyms >kallsyms"
 
 	outcome precise 400 0 3 0
 	has "$(cat {precise,default}.err | tr -d '\n')" 'Woken up [1-5] times.*Woken up [1-5] times'

@@ -175,7 +175,7 @@ boot() {
 		$(record thread "$EVENT $DRAW --per-thread -- ./regions family")
 		$(record write "-e instructions -c 10007 --gate vfs_write -- ./regions writes")
 		$(record default "--gate vfs_write -- ./regions writes")
-		cp /proc/kallsyms ."
+		cat /proc/kallsyms >kallsyms"
 }
 
 tools() {
