@@ -10,9 +10,10 @@ SHARED := $(SELFTESTS)/bpf_pmu
 
 all: $(TESTS) $(OUTPUT)/bare_metal
 
+# They count the branches and instructions of loops.
 $(TESTS): $(OUTPUT)/%: %.c pieces.S pieces.h $(SHARED)/events.c $(SHARED)/events.h
 	@mkdir -p $(@D)
-	$(CC) -g -O2 -D_GNU_SOURCE -Wall -Wextra $(EXTRA_WARNINGS) \
+	$(CC) -g -O2 -fno-unroll-loops -D_GNU_SOURCE -Wall -Wextra $(EXTRA_WARNINGS) \
 		-isystem $(SELFTESTS) -I$(SHARED) $(filter %.c %.S,$^) -o $@
 
 $(OUTPUT)/bare_metal: $(wildcard bare/*.[chS])

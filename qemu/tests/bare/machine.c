@@ -22,8 +22,9 @@
 
 #define HANDLER			static __attribute__((interrupt)) void
 
+/* gcc 14 takes a plain store to it for a dead one. */
 struct frame {
-	u32 ip, cs, flags;
+	volatile u32 ip, cs, flags;
 };
 
 struct __attribute__((packed)) table_pointer {
