@@ -18,13 +18,18 @@ within() {
 		test "${value:-x}" -ge "$4" -a "${value:-x}" -le "$5"
 }
 
-# at_most NAME UNIT FIGURE=CEILING...: each ceiling is the figure as last measured.  Under
-# three quarters of that, suspect the meter.
+gcc_version=$(gcc -dumpversion)
+
+# at_most NAME UNIT FIGURE=CEILING...: each ceiling is the figure as last measured, with gcc 12.
+# Another makes code of a slightly different length.  Under three quarters, suspect the meter.
 at_most() {
-	local pair
+	local pair ceiling
 
 	for pair in "${@:3}"; do
-		within "$1" "$2" "${pair%=*}" $((${pair#*=} * 3 / 4)) "${pair#*=}"
+		ceiling=${pair#*=}
+		[[ $gcc_version = 12 || $2 != @(instructions|taken_branches) ]] ||
+			ceiling=$((ceiling + ceiling / 50 + 2))
+		within "$1" "$2" "${pair%=*}" $((${pair#*=} * 3 / 4)) "$ceiling"
 	done
 }
 
