@@ -22,9 +22,8 @@
 
 #define HANDLER			static __attribute__((interrupt)) void
 
-/* gcc 14 takes a plain store to it for a dead one. */
 struct frame {
-	volatile u32 ip, cs, flags;
+	u32 ip, cs, flags;
 };
 
 struct __attribute__((packed)) table_pointer {
@@ -59,6 +58,12 @@ void power_off(void)
 	asm volatile("lidt %0; int3" : : "m" (none));
 }
 
+/* gcc 14 takes a plain store to a handler's frame for a dead one. */
+static void set_in_frame(u32 *field, u32 value)
+{
+	asm volatile("movl %1, %0" : "=m" (*field) : "r" (value));
+}
+
 static void catch(struct frame *frame, u32 vector)
 {
 	if (!seen.resume) {
@@ -70,7 +75,7 @@ static void catch(struct frame *frame, u32 vector)
 		power_off();
 	}
 	seen.fault = vector;
-	frame->ip = seen.resume;
+	set_in_frame(&frame->ip, seen.resume);
 }
 
 HANDLER invalid_opcode(struct frame *frame)
@@ -86,7 +91,7 @@ HANDLER general_protection(struct frame *frame, u32 code __attribute__((unused))
 HANDLER debug(struct frame *frame)
 {
 	seen.debugs++;
-	frame->flags &= ~EFLAGS_TRAP;
+	set_in_frame(&frame->flags, frame->flags & ~EFLAGS_TRAP);
 	asm volatile("mov %0, %%dr7" : : "r" (0));
 }
 
