@@ -17,6 +17,11 @@
 struct sleeper {
 	pthread_t thread;
 	atomic_int tid;
+	/*
+	 * glibc gives back a stack of its own as the thread ends.  On a busy host, the flushes of
+	 * the TLB for thousands of them take long enough for RCU to report a stall.
+	 */
+	char stack[32 << 10];
 };
 
 static int alarm_pipe[2];
@@ -53,8 +58,8 @@ int main(int argc, char **argv)
 		errx(2, "give a number of threads");
 
 	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, 128 << 10);
 	for (int i = 0; i < count; i++) {
+		pthread_attr_setstack(&attr, all[i].stack, sizeof(all[i].stack));
 		if (pthread_create(&all[i].thread, &attr, sleep_in_readv, &all[i]))
 			errx(1, "cannot start thread %d", i);
 	}
