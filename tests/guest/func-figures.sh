@@ -88,6 +88,7 @@ inside_lengths() {
 	measure few "${all[@]}" "${run[@]}"
 	measure many "${all[@]}" $MANY "${run[@]}"
 	measure locks '*lock*' __x64_sys_umask -- ./subject umasks 20
+	measure kprobe subject_seven -- bash -c 'scenario seven 20'
 }
 
 test_exact_lengths_alone_and_in_large_globs() {
@@ -104,6 +105,14 @@ test_exact_lengths_alone_and_in_large_globs() {
 	done
 	least locks.json "__x64_sys_umask=$(umask_length)"
 	holds locks.json 'length > 500'
+
+	# On later kernels, to find a function's fprobe can take more steps in one boot than another.
+	if [ "$BASE" = "$OLDER" ]; then
+		least kprobe.json "subject_seven=$(length subject_seven)"
+		holds kprobe.json '.[0].events.instructions.marks == []'
+	else
+		holds kprobe.json '.[0] | .calls == 20 and .events.instructions.marks == ["rough"]'
+	fi
 }
 
 # shellcheck disable=SC2086 # it is a list
@@ -135,14 +144,17 @@ inside_callees() {
 }
 
 test_traced_callees_add_nothing() {
-	local alone name
+	local alone name rough=1
 
+	# dput() has a kprobe.  On later kernels, each further step to find it adds 1.1%.
+	[ "$BASE" = "$OLDER" ] || rough=5
 	inside inside_callees
 	alone=$(jq .events.instructions.min alone.json)
 	holds all.json 'length > 349 and (map(.calls) | add) > 3000'
 	for name in some all; do
-		holds $name.json "f(\"__x64_sys_openat\").events.instructions.min |
-			near($alone; $alone / 100)"
+		holds $name.json "f(\"__x64_sys_openat\").events.instructions |
+			(if any(.marks[]; . == \"rough\") then $rough else 1 end) as \$percent |
+			.min | near($alone; $alone * \$percent / 100)"
 	done
 }
 

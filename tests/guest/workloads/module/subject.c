@@ -27,6 +27,12 @@ static __subject void subject_six(long a, long b, long c, long d, long e, long f
 	nops(40);
 }
 
+/* It has too many arguments for a trampoline, and so gets a kprobe. */
+static __subject void subject_seven(long a, long b, long c, long d, long e, long f, long g)
+{
+	nops(40);
+}
+
 /* No pointer leads to it, so it has no landing pad. */
 static noinline void subject_direct(void)
 {
@@ -237,6 +243,7 @@ module_param_cb(atomic, &ops, NULL, 0200);
 module_param_cb(reader, &ops, subject_reader, 0200);
 module_param_cb(rest, &ops, subject_rest, 0200);
 module_param_cb(leaf, &ops, subject_leaf, 0200);
+module_param_cb(seven, &ops, subject_seven, 0200);
 module_param_cb(outer, &ops, subject_outer, 0200);
 module_param_cb(tree, &ops, subject_tree, 0200);
 module_param_cb(work, &ops, subject_work, 0200);

@@ -23,8 +23,8 @@
 #define PAD_SIZE	4
 
 /*
- * From Linux 6.14 on it looks the function up too, in a hash table that a tree fills.  Each
- * collision is five instructions, and which functions collide changes from run to run.
+ * From Linux 6.14 on it looks the function up too, in a hash table, which a tree fills.  Each
+ * collision is five instructions, and which functions collide is a matter of chance.
  */
 #define LOOKUP_SLACK	8
 
@@ -373,7 +373,8 @@ struct error *classify_sites(const struct meter *meter, struct targets *targets,
 	const struct ksym *known = ksym_named(KNOWN_KERNEL_FUNCTION, NULL);
 	struct error *err = targets->nr_sites ? read_kernel_code(meter, known->start) : NULL;
 	const __u8 *code = meter->known->code;
-	int drift = meter->set->tree && !returns_use_rethooks() ? LOOKUP_SLACK : 0;
+	int lookup = returns_use_rethooks() ? 0 : LOOKUP_SLACK;
+	int drift = meter->set->tree ? lookup : 0;
 	__u8 known_code[sizeof(meter->known->code)];
 
 	memcpy(known_code, code, sizeof(known_code));
@@ -386,7 +387,8 @@ struct error *classify_sites(const struct meter *meter, struct targets *targets,
 
 		err = read_kernel_code(meter, site->sym->start);
 		site->cost_class = number_of_class(class_of(site, pad_of(code, known_code)));
-		*slack = MAX(MAX(*slack, drift), slack_of(site, code, known_code));
+		*slack = MAX(*slack, site->method == BY_KPROBE ? lookup : drift);
+		*slack = MAX(*slack, slack_of(site, code, known_code));
 	}
 	return err;
 }
