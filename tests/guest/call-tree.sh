@@ -76,6 +76,19 @@ test_each_node_of_known_code_is_exact() {
 		"$(jq -c '[.function, (.path | length - 1)]' tree.json)"
 }
 
+# One of two tasks has the higher stack.  The unused root's indirect call puts probes everywhere.
+inside_rivals() {
+	measure rivals tree -e instructions __x64_sys_umask subject_tree -- \
+		taskset -c 0 bash -c './subject umasks 20000 & ./subject umasks 20000; wait'
+}
+
+test_tasks_that_preempt_each_other_get_no_node_of_the_scheduler() {
+	APPEND=preempt=full inside inside_rivals
+	# It calls nothing itself, so the nested calls show that it was preempted.
+	holds rivals.json '.[0] | .calls == 40000 and .nested >= 100'
+	holds rivals.json 'map(select(.path | length > 1)) == []'
+}
+
 # shellcheck disable=SC2086 # it is a list
 inside_syscalls() {
 	./callees syscalls 1

@@ -93,7 +93,8 @@ static __always_inline __u32 node_under(__u32 parent, __u32 row)
  * A task can be preempted anywhere, and the probes make that far more likely.  Nothing around the
  * scheduler has a probe then, so its callees would pass for those of @caller.
  */
-static __always_inline bool is_preemption(struct call *caller, const struct call *call)
+static __always_inline bool is_preemption(const struct state *state, struct call *caller,
+					  const struct call *call)
 {
 	enum role role = role_of(call->row);
 
@@ -101,6 +102,10 @@ static __always_inline bool is_preemption(struct call *caller, const struct call
 		caller->preempted_at = call->sp;
 	if (__builtin_expect(!caller->preempted_at, 1))
 		return false;
+
+	/* The old task runs on after the tracepoint of a switch, and its stack can be anywhere. */
+	if (state->task != bpf_get_current_task())
+		return true;
 
 	/* The scheduler has chosen the same task, and has returned. */
 	if (call->sp > caller->preempted_at + SAME_CALLER) {
@@ -127,7 +132,7 @@ static __always_inline void place_callee(struct state *state, struct call *call)
 	call->node = caller->node;
 	call->level = caller->level;
 	if (caller->flags & CALL_ASIDE ||
-	    (!(call->flags & CALL_IN_USER_SPACE) && is_preemption(caller, call))) {
+	    (!(call->flags & CALL_IN_USER_SPACE) && is_preemption(state, caller, call))) {
 		call->flags |= CALL_ASIDE | CALL_SILENT;
 		return;
 	}
