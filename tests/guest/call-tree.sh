@@ -60,8 +60,10 @@ test_each_node_of_known_code_is_exact() {
 			.incomplete == [] and (i | .min == ${node[2]} and .median == ${node[2]})"
 	done
 	holds tree.json "$NODE"'length == 15 and node("family recurse recurse recurse").calls == 20'
-	# An interrupt is thousands of instructions, and there have been dozens.
-	holds tree.json "$NODE"'node("tree") | i | .mean - .min < 1 and .share == 100'
+	# An interrupt is thousands of instructions, and there have been dozens.  The root makes ten
+	# calls.  Any others are of preemptions, whose own code is under 100 instructions for each.
+	holds tree.json "$NODE"'node("tree") | (.calls + 100 * (.nested - 10 * .calls)) as $most |
+		i | .total - 3000 * .min < $most and .share == 100'
 	holds tree.json "$NODE"'(node("tree outer") | i | .share - 100 * .min / '"$(
 		jq .events.instructions.min alone.json)"' | fabs) < 0.2'
 	adds_up tree.json
