@@ -8,7 +8,7 @@
 build_module release
 cp release/errors.ko .
 
-WAYS=(cleanup changed handled refused null out argument move clone unprobed stored)
+WAYS=(cleanup changed handled refused null out argument move spilled clone unprobed stored)
 
 # fail TIMES WAY...: in the ways of module/errors.c, each in a task of that name.
 fail() {
@@ -63,9 +63,9 @@ inside_ways() {
 test_each_way_of_failing() {
 	guest "set -- 2 ${WAYS[*]}; $(script_of inside_ways fail) \"\$@\""
 	chains_are_whole ways.json
-	found ways.json cleanup changed handled refused null out argument move clone unprobed
+	found ways.json cleanup changed handled refused null out argument move spilled clone unprobed
 
-	holds ways.json "(map(.count) | add) == 22 and all(.pid == .tid and .pid > $(<shell))"
+	holds ways.json "(map(.count) | add) == 24 and all(.pid == .tid and .pid > $(<shell))"
 	holds ways.json 'map(select(.comm == "refused" and .decided))[0] | .method == "lbr" and
 		.chain[-1].arguments == { count: "-5000", mood: "CROSS", name: "NULL", strict: "true" } and
 		(.chain[-2] | .module == "errors" and .call.source == .tested.source and
@@ -78,9 +78,9 @@ test_each_way_of_failing() {
 test_without_an_lbr() {
 	PMU=off guest "set -- 4 ${WAYS[*]}; $(script_of inside_ways fail) \"\$@\""
 	chains_are_whole ways.json
-	found ways.json cleanup changed handled refused null out argument move clone
+	found ways.json cleanup changed handled refused null out argument move spilled clone
 
-	holds ways.json '(map(.count) | add) == 44 and all(.branches == [])'
+	holds ways.json '(map(.count) | add) == 48 and all(.branches == [])'
 	holds ways.json 'map(select(.comm == "null")) |
 		all(.method == if .decided then "kprobes" else "calls" end) and
 		any(.decided == null and (.candidates | length) == 2)'

@@ -164,6 +164,25 @@ static __subject int fail_move(void)
 	return err;
 }
 
+/* The errno waits on the stack, as when registers are short, while a condition guards cleanup. */
+static __subject int fail_spilled(void)
+{
+	int err;
+
+	if (READ_ONCE(no))
+		err = -ELOOP;
+	else if (READ_ONCE(yes)) /* cause: spilled */
+		err = -ELOOP;
+	else
+		err = succeed();
+
+	asm volatile("" : "+m" (err));
+	if (READ_ONCE(yes) & 1)
+		tidy();
+	asm volatile("" : "+m" (err));
+	return err;
+}
+
 /* The compiler makes a copy of it without @unused. */
 static noinline int cloned(int unused, const int *flag)
 {
@@ -219,6 +238,7 @@ module_param_cb(null, &ops, fail_null, 0200);
 module_param_cb(out, &ops, fail_out, 0200);
 module_param_cb(argument, &ops, fail_argument, 0200);
 module_param_cb(move, &ops, fail_move, 0200);
+module_param_cb(spilled, &ops, fail_spilled, 0200);
 module_param_cb(clone, &ops, fail_clone, 0200);
 module_param_cb(unprobed, &ops, fail_unprobed, 0200);
 module_param_cb(stored, &ops, fail_stored, 0200);

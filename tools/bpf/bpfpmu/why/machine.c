@@ -431,14 +431,17 @@ void machine_assume(struct machine *machine, int condition, bool holds)
 void machine_forget_tested(struct machine *machine)
 {
 	struct value tested = machine_tested(machine);
+	int reg = machine->flags.reg;
 
 	for (int i = 0; i < NR_VALUES; i++) {
 		struct value *value = nth_value(machine, i);
 
-		if ((is_same_origin(*value, tested) && tested.origin != FROM_CONSTANT &&
-		     value->shape != RELATIVE) || (i == machine->flags.reg && i != RSP))
+		if (is_same_origin(*value, tested) && tested.origin != FROM_CONSTANT &&
+		    value->shape != RELATIVE)
 			*value = blurred(*value);
 	}
+	if (reg < NR_REGISTERS && reg != RSP)
+		machine->registers[reg] = blurred(machine->registers[reg]);
 	machine->flags.left = blurred(machine->flags.left);
 }
 
