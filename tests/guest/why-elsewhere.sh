@@ -15,12 +15,17 @@ test_unpatched() {
 	scores stock-repeated 90 80
 }
 
-# clang can give an inlined function's condition the line that tests its result.
 test_clang() {
+	# clang gives an inlined function's condition the line that tests its result.
+	local elsewhere=(timer_nsec unshare_user)
+
+	# It finds a callee's errno equal to a constant, and returns the constant.
+	[ "$BASE" != "$OLDER" ] || elsewhere+=(exec_text)
+
 	export KERNEL=clang
 	"$TOP/scripts/build/kernel.sh" >/dev/null
 	score clang 1 0
-	scores clang 80 75 2
+	scores clang 80 75 "${elsewhere[@]}"
 }
 
 check_all

@@ -56,10 +56,10 @@ score() (
 # Each of these fails only as several conditions hold.  The tool names one, and the label another.
 OTHER_CONDITION='["kill_other", "unix_full", "tcp_congestion", "flock_held"]'
 
-# scores NAME FUNCTION-PERCENT LINE-PERCENT [WRONG]: at least so many are right.  Beyond those
-# above, at most WRONG have another line than the label's.
+# scores NAME FUNCTION-PERCENT LINE-PERCENT [FAILURE...]: at least so many are right.  Only those
+# above and those named may have another line than the label's.
 scores() {
 	holds "$1.score" "(map(select(.function)) | length) * 100 >= length * $2 and
 		(map(select(.line == \"right\")) | length) * 100 >= length * $3 and
-		(map(select(.line == \"wrong\").name) - $OTHER_CONDITION | length) <= ${4:-0}"
+		map(select(.line == \"wrong\").name) - $OTHER_CONDITION - (\"${*:4}\" / \" \") == []"
 }
