@@ -208,6 +208,17 @@ test_a_calls_events_are_of_one_interval() {
 		n("instructions") == n("instructions:k")'
 }
 
+# The reads are timed anew in each turn of a task, and perf's samples interrupt some of the timings.
+test_an_interrupted_timing_hides_no_interrupt() {
+	guest 'bpfpmu func --json -o bursts.json -e branches,instructions:k,instructions \
+		__x64_sys_umask -- perf record -qBN --no-bpf-event --synth=no -o /run/data \
+		-e instructions -c 7001 ./subject bursts 1000'
+
+	holds bursts.json '.[0] | .calls == 100000 and .unmeasured == 0 and
+		(.events.instructions | .mean > 2 * .min) and
+		n("instructions") == n("instructions:k")'
+}
+
 inside_nops() {
 	bpfpmu func --json -o user.json -e instructions:u './subject:after_nop*' -- ./subject nops 20
 	bpfpmu func --json -o default.json './subject:after_nop*' -- ./subject nops 20

@@ -76,6 +76,15 @@ static void umasks(long calls)
 		umask(022);
 }
 
+/* Each burst of 100 calls is a new turn on the CPU. */
+static void bursts(long count)
+{
+	while (count--) {
+		usleep(100);
+		umasks(100);
+	}
+}
+
 static void known(long calls)
 {
 	while (calls--)
@@ -291,7 +300,7 @@ static const struct workload workloads[] = {
 	{ "memory", memory }, { "hog", hog }, { "failures", failures },
 	{ "preempted", preempted }, { "nops", nops }, { "descend", descend },
 	{ "umasks", umasks }, { "opens", opens }, { "wanders", wanders },
-	{ "dups", dups }, { }
+	{ "dups", dups }, { "bursts", bursts }, { }
 };
 
 int main(int argc, char **argv)

@@ -148,21 +148,40 @@ static __always_inline void rewind_clock(struct clock *clock, const __s64 *overh
 	sync_clock(clock, true, overhead);
 }
 
-/* See how long the reads take, at a time when that costs no call anything. */
-static __always_inline void time_reads(struct clock *clock)
+/* Read each counter.  Returns how long that took, with the leeway. */
+static __always_inline __u64 time_reads_once(void)
 {
 	__u64 first = 0;
-
-	if (!set.leeway)
-		return;
 
 	for_each_event() {
 		__u64 count = bpf_perf_event_read(event_map(i), BPF_F_CURRENT_CPU);
 
 		first = i ? first : count;
 	}
-	clock->longest_read = (time_since(first) + READ_UPKEEP * set.nr_events) * set.leeway / 4 +
-			      LEAST_INTERRUPT;
+	return (time_since(first) + READ_UPKEEP * set.nr_events) * set.leeway / 4 + LEAST_INTERRUPT;
+}
+
+/*
+ * See how long the reads take, at a time when that costs no call anything.
+ *
+ * With an interrupt in this timing, sync_clock() would let others pass.  So one that is longer
+ * than the last is done again, and the shortest stands.
+ */
+static __always_inline void time_reads(struct clock *clock)
+{
+	__u64 shortest = ~0ULL;
+
+	if (!set.leeway)
+		return;
+
+#pragma nounroll
+	for (int attempts = MAX_ATTEMPTS; attempts && shortest > clock->longest_read; attempts--) {
+		__u64 time = time_reads_once();
+
+		if (time < shortest)
+			shortest = time;
+	}
+	clock->longest_read = shortest;
 }
 
 #endif /* BPFPMU_BPF_CLOCK_BPF_H */
