@@ -219,6 +219,14 @@ test_an_interrupted_timing_hides_no_interrupt() {
 		n("instructions") == n("instructions:k")'
 }
 
+slow_test_a_preemption_adds_the_same_to_each_event() {
+	APPEND=preempt=full guest 'bpfpmu func --json -o preempted.json \
+		-e branches,instructions:k,instructions __x64_sys_umask -- ./subject preempted 1000'
+
+	holds preempted.json '.[0] | .events.instructions.max > 4000 and
+		n("instructions") == n("instructions:k")'
+}
+
 inside_nops() {
 	bpfpmu func --json -o user.json -e instructions:u './subject:after_nop*' -- ./subject nops 20
 	bpfpmu func --json -o default.json './subject:after_nop*' -- ./subject nops 20

@@ -124,8 +124,7 @@ static __always_inline void sync_clock(struct clock *clock, bool setting, const 
 
 			first = i ? first : count;
 			if (setting)
-				clock->offset[i] = clock->now[i] - count -
-						   (overhead ? overhead[i] : 0);
+				clock->offset[i] = clock->now[i] - count - overhead[i];
 			else
 				clock->now[i] = count + clock->offset[i];
 		}

@@ -16,6 +16,15 @@ static __always_inline void copy_stack(struct state *to, const struct state *fro
 		copy_call(&to->calls[i], &from->calls[i]);
 }
 
+/*
+ * One copy for both ends of a task's time away.  Two would space their reads differently, and
+ * no calibration takes that out of the later events.
+ */
+static __noinline void read_at_switch(struct clock *clock)
+{
+	read_clock(clock);
+}
+
 /* A preempted program has its own use for the clock's last reading. */
 static __always_inline void save_state(struct state *state, void *task, __u32 busy)
 {
@@ -26,7 +35,7 @@ static __always_inline void save_state(struct state *state, void *task, __u32 bu
 
 	for_each_event()
 		saved->clock.now[i] = state->clock.now[i];
-	read_clock(&state->clock);
+	read_at_switch(&state->clock);
 	for_each_event()
 		saved->clock.offset[i] = state->clock.now[i];
 	saved->clock.failed = state->clock.failed;
@@ -50,11 +59,11 @@ static __always_inline __u32 restore_state(struct state *state, void *task)
 	if (!state->clock.longest_read)
 		time_reads(&state->clock);
 
-	for_each_event()
-		state->clock.now[i] = saved->clock.offset[i];
-	rewind_clock(&state->clock, NULL);
-	for_each_event()
+	read_at_switch(&state->clock);
+	for_each_event() {
+		state->clock.offset[i] += saved->clock.offset[i] - state->clock.now[i];
 		state->clock.now[i] = saved->clock.now[i];
+	}
 	state->clock.failed |= saved->clock.failed;
 	return busy;
 }
