@@ -138,15 +138,20 @@ inside_change() {
 	local work=(subject_work -- bash -c 'scenario work 200')
 
 	measure old tree "${work[@]}"
-	echo 40 >/sys/module/subject/parameters/extra
+	echo "$EXTRA" >/sys/module/subject/parameters/extra
 	measure new tree "${work[@]}"
 }
 
 test_diff_names_the_callee_that_has_a_new_loop() {
-	inside inside_change
+	local rounds=40 change='80\.0'
+
+	# On later kernels the root's noise is 114, and the probes can drift by as much against the
+	# change.  A preemption leaves a little in the node's mean.
+	[ "$BASE" = "$OLDER" ] || rounds=150 change='30[0-4]\.[0-9]'
+	with_module "EXTRA=$rounds; $(script_of inside_change measure)"
 
 	expect 1 "$BIN/bpfpmu" diff --fail-above 2% old.json new.json
-	has "$(sed -n 3p <<<"$out")" '^ +\+80\.0 .* up +subject_changed < subject_work'
+	has "$(sed -n 3p <<<"$out")" "^ +\+$change .* up +subject_changed < subject_work"
 	expect 0 "$BIN/bpfpmu" diff --fail-above 2% new.json old.json
 }
 
@@ -275,11 +280,14 @@ inside_costs() {
 	./callees cost 30 >bare.cost
 	measure func func subject_{outer,leaf,six} "${many[@]}" -- ./callees cost 30 >func.cost
 
+	mkfifo /run/notices
 	for calls in 5000 50000; do
 		start=$SECONDS
-		bpfpmu tree -I 1000 --json -o tree.json subject_outer 2>$calls.err &
+		bpfpmu tree -I 1000 --json -o tree.json subject_outer 2>/run/notices &
 		tool=$!
-		until grep -qs attached $calls.err; do kill -0 $tool; sleep 0.5; done
+		# No polling: its forks are probed too, and all CPUs advance the one clock.
+		exec 7</run/notices
+		sed '/attached/q' <&7
 		echo $((SECONDS - start)) >seconds
 		scenario outer $calls
 		./callees cost 30 >tree.cost
@@ -287,6 +295,7 @@ inside_costs() {
 		cat /proc/$tool/{status,fdinfo/*} 2>/dev/null | awk '/^VmHWM:/ { sum += $2 }
 			/^memlock:/ { sum += $2 / 1024 } END { printf "%d\n", sum }' >$calls.kib
 		kill -INT $tool
+		cat <&7
 		wait $tool
 	done
 }
