@@ -56,16 +56,17 @@ test_each_node_of_known_code_is_exact() {
 		"tree tails tail leaf:3000:$leaf" "tree rest:3000:$rest" \
 		"tree rest direct:3000:$(length subject_direct)" "family leaf:100:$leaf"; do
 		IFS=: read -ra node <<<"$node"
-		holds tree.json "$NODE node(\"${node[0]}\") | .calls == ${node[1]} and .lost == 0 and
-			.incomplete == [] and (i | .min == ${node[2]} and .median == ${node[2]})"
+		holds tree.json "$NODE $TAKES node(\"${node[0]}\") | .calls == ${node[1]} and
+			.lost == 0 and .incomplete == [] and takes(\"min\"; ${node[2]}) and
+			(i | .median == .min)"
 	done
 	holds tree.json "$NODE"'length == 15 and node("family recurse recurse recurse").calls == 20'
 	# An interrupt is thousands of instructions, and there have been dozens.  The root makes ten
 	# calls.  Any others are of preemptions, whose own code is under 100 instructions for each.
 	holds tree.json "$NODE"'node("tree") | (.calls + 100 * (.nested - 10 * .calls)) as $most |
 		i | .total - 3000 * .min < $most and .share == 100'
-	holds tree.json "$NODE"'(node("tree outer") | i | .share - 100 * .min / '"$(
-		jq .events.instructions.min alone.json)"' | fabs) < 0.2'
+	holds tree.json "$NODE"'(node("tree") | i.min) as $root |
+		(node("tree outer") | i | .share - 100 * .min / $root | fabs) < 0.2'
 	adds_up tree.json
 
 	same "$(jq -sc '.[0] | [keys, (.events.cycles | keys)]' tree.json)" \
@@ -98,7 +99,7 @@ inside_syscalls() {
 	measure tree tree -e instructions $SYSCALLS -- ./callees syscalls 100
 }
 
-# roots_agree PERCENT
+# roots_agree PERCENT [INSTRUCTIONS]: within that part, plus so many for each call of a callee.
 roots_agree() {
 	local name figure alone
 
@@ -107,8 +108,9 @@ roots_agree() {
 			alone=$(jq "select(.function == \"$name\").events.instructions.$figure" alone.json)
 			jq -c "select(.path == [\"$name\"]) | [.function, \"$figure\", $alone,
 				.events.instructions.$figure]" tree.json | tee -a "roots-within-$1"
-			holds tree.json "$NODE node(\"$name\") | .calls >= 100 and
-				(i.$figure | near($alone; $alone * $1 / 100))"
+			holds tree.json "$NODE node(\"$name\") | select(.calls >= 100) |
+				($alone * $1 / 100 + ${2:-0} * .nested / .calls) as \$most |
+				i.$figure | near($alone; \$most)"
 		done
 	done
 	holds tree.json 'length > 200'
@@ -117,12 +119,13 @@ roots_agree() {
 
 test_five_system_calls_cost_what_they_do_alone() {
 	inside inside_syscalls
-	# The target is 1%.  But on later kernels, to find a function's fprobe can take more steps.
+	# The target is 1%.  But on later kernels a step in a hash chain takes 5 instructions.
+	# Which callees take one goes by the build's addresses: on average, a third of them.
 	if [ "$BASE" = "$OLDER" ]; then
 		roots_agree 1
 		holds tree.json 'all(.events.instructions.drift == 0)'
 	else
-		roots_agree 5
+		roots_agree 1 4
 		holds tree.json '.[0].events.instructions | .drift > 0 and any(.marks[]; . == "rough")'
 	fi
 }

@@ -175,10 +175,12 @@ test_a_pending_reschedule_or_an_rcu_section_changes_nothing() {
 	local name
 
 	inside inside_pending
-	for name in few many tree atomic reader readers; do
+	for name in few many atomic reader readers; do
 		least $name.json "subject_leaf=$(length subject_leaf)" \
 			"subject_outer=$(outer_length)"
 	done
+	least tree.json "subject_leaf=$(length subject_leaf)"
+	holds tree.json "$TAKES f(\"subject_outer\") | takes(\"min\"; $(outer_length))"
 }
 
 inside_recursion() {
