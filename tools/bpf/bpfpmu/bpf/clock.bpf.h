@@ -164,9 +164,10 @@ static __always_inline __u64 time_reads_once(void)
  * See how long the reads take, at a time when that costs no call anything.
  *
  * With an interrupt in this timing, sync_clock() would let others pass.  So one that is longer
- * than the last is done again, and the shortest stands.
+ * than the last is done again, and the shortest stands.  Inlined, that loop would take registers
+ * from the path of every call.
  */
-static __always_inline void time_reads(struct clock *clock)
+static __noinline void time_reads(struct clock *clock)
 {
 	__u64 shortest = ~0ULL;
 
