@@ -38,8 +38,12 @@ beats() {
 beats func bpftrace_fentry
 beats func bpftrace_kprobe
 
+# A stable release that changes no figure does not outdate it.
 test_the_manuals_chart_is_current() {
-	cmp "$BUILD/bench$SUFFIX/chart.svg" "$TOP/Documentation/figures$SUFFIX.svg"
+	local any_release="s/Linux $BASE\.[0-9]*/Linux $BASE/"
+
+	diff <(sed "$any_release" "$BUILD/bench$SUFFIX/chart.svg") \
+		<(sed "$any_release" "$TOP/Documentation/figures$SUFFIX.svg")
 }
 
 test_the_samples_run_or_say_why_not() {
