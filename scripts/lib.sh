@@ -16,7 +16,7 @@ export TOP BUILD JOBS CLANG
 
 # The bases.  The series is written for the newest Linux, and backported to the older.
 NEWEST=7.3
-NEWEST_TESTED=$NEWEST.8
+NEWEST_TESTED=$NEWEST.11
 NEWEST_DEBIAN_SUITE=trixie-backports
 OLDER=6.12
 OLDER_TESTED=$OLDER.122

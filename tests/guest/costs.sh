@@ -69,15 +69,15 @@ else
 	returns+=(fexit_multi fsession{,_multi}_return)
 	at_most off instructions tool_{func=644,func_of_100=644,record_gate=527}
 	at_most off instructions read_value=100 batch_of_4=280 \
-		pair_{fentry{,_multi}=125,kprobe=345,kprobe_multi=411} \
+		pair_{fentry{,_multi}=125,kprobe=370,kprobe_multi=416} \
 		empty_{fentry{,_multi}=98,fexit{,_multi}=157,fsession{,_multi}=256} \
-		empty_{kprobe=322,kretprobe=612,kprobe_session=854} \
-		empty_{kprobe_multi=252,kretprobe_multi=719,raw_tracepoint=116,tracepoint=314}
+		empty_{kprobe=346,kretprobe=633,kprobe_session=856} \
+		empty_{kprobe_multi=252,kretprobe_multi=724,raw_tracepoint=116,tracepoint=314}
 	at_most off taken_branches \
 		empty_{fentry{,_multi}=10,fexit{,_multi}=21,fsession{,_multi}=29} \
-		empty_{kprobe=22,kretprobe=51,kprobe_session=57} \
-		empty_{kprobe_multi=17,kretprobe_multi=48,raw_tracepoint=11,tracepoint=21}
-	at_most off wasted_entries snapshot_{fentry{,_multi}=5,fexit{,_multi}=4,k{,ret}probe=12} \
+		empty_{kprobe=26,kretprobe=54,kprobe_session=55} \
+		empty_{kprobe_multi=17,kretprobe_multi=45,raw_tracepoint=11,tracepoint=21}
+	at_most off wasted_entries snapshot_{fentry{,_multi}=5,fexit{,_multi}=4,k{,ret}probe=14} \
 		snapshot_{kprobe_multi=10,kretprobe_multi=18,raw_tracepoint=5,tracepoint=14} \
 		snapshot_{kprobe_session{=19,_return=20},fsession{,_multi}{=10,_return=5}}
 fi
