@@ -149,10 +149,13 @@ test_diff_names_the_callee_that_has_a_new_loop() {
 	local rounds=40 change='80\.0'
 
 	# On later kernels the root's noise is 114, and the probes can drift by as much against the
-	# change.  A preemption leaves a little in the node's mean.
-	[ "$BASE" = "$OLDER" ] || rounds=150 change='30[0-4]\.[0-9]'
+	# change.  Each preemption in the node adds 10 to its mean, and nothing to its median.
+	[ "$BASE" = "$OLDER" ] || rounds=150 change='(29|3[0-9])[0-9]\.[0-9]'
 	with_module "EXTRA=$rounds; $(script_of inside_change measure)"
 
+	cat old.json new.json >both.json
+	holds both.json 'map(select(.function == "subject_changed").events.instructions.median) |
+		.[1] - .[0] == '$((2 * rounds))
 	expect 1 "$BIN/bpfpmu" diff --fail-above 2% old.json new.json
 	has "$(sed -n 3p <<<"$out")" "^ +\+$change .* up +subject_changed < subject_work"
 	expect 0 "$BIN/bpfpmu" diff --fail-above 2% new.json old.json
