@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* BPF_F_SAMPLE_GATE: which samples flow, and the errors. */
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include <kselftest_harness.h>
@@ -11,15 +12,35 @@
 #define WHOLE		BPF_F_WHOLE_MAP
 #define PERIOD		20011
 #define SAMPLING(...)	PACED(.sample_period = PERIOD, __VA_ARGS__)
+#define TIMER		EVENT(SOFTWARE, SW_CPU_CLOCK, USER_ONLY, .sample_period = 400000)
 
 #define tally		(gate_skel->bss->tallies[0])
+
+static bool by_timer;
+
+/*
+ * A virtual machine's timer can be milliseconds late, so work until a twin with no gate has its
+ * samples.  Each task opens its own: an inherited event lacks the cookie that chooses the tally.
+ */
+static void spin_past_timers(void)
+{
+	__u64 *samples = &gate_skel->bss->tallies[1].inside, enough = *samples + 10;
+	int twin = tally_samples(open_own(TIMER), 1);
+
+	while (__atomic_load_n(samples, __ATOMIC_RELAXED) < enough)
+		spin_inside(PERIOD);
+	ioctl(twin, PERF_EVENT_IOC_DISABLE, 0);
+}
 
 /* Does a stretch of work get samples? */
 static bool sampled(void)
 {
 	__u64 before = tally.inside;
 
-	spin_inside(100 * PERIOD);
+	if (by_timer)
+		spin_past_timers();
+	else
+		spin_inside(100 * PERIOD);
 	return tally.inside != before;
 }
 
@@ -47,9 +68,8 @@ FIXTURE_VARIANT_ADD(gate, timer_by_map) { true, WHOLE };
 FIXTURE_SETUP(gate)
 {
 	load(NULL);
-	self->attr = SAMPLING();
-	if (variant->timer)
-		self->attr = EVENT(SOFTWARE, SW_CPU_CLOCK, USER_ONLY, .sample_period = 400000);
+	by_timer = variant->timer;
+	self->attr = by_timer ? TIMER : SAMPLING();
 }
 
 FIXTURE_TEARDOWN(gate)
