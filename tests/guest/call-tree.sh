@@ -57,7 +57,7 @@ test_each_node_of_known_code_is_exact() {
 		"tree rest direct:3000:$(length subject_direct)" "family leaf:100:$leaf"; do
 		IFS=: read -ra node <<<"$node"
 		holds tree.json "$NODE $TAKES node(\"${node[0]}\") | .calls == ${node[1]} and
-			.lost == 0 and .incomplete == [] and takes(\"min\"; ${node[2]}) and
+			.lost == 0 and .incomplete == [] and takes(${node[2]}) and
 			(i | .median == .min)"
 	done
 	holds tree.json "$NODE"'length == 15 and node("family recurse recurse recurse").calls == 20'

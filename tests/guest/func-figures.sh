@@ -180,7 +180,7 @@ test_a_pending_reschedule_or_an_rcu_section_changes_nothing() {
 			"subject_outer=$(outer_length)"
 	done
 	least tree.json "subject_leaf=$(length subject_leaf)"
-	holds tree.json "$TAKES f(\"subject_outer\") | takes(\"min\"; $(outer_length))"
+	holds tree.json "$TAKES f(\"subject_outer\") | takes($(outer_length))"
 }
 
 inside_recursion() {

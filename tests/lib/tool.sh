@@ -54,12 +54,12 @@ UMASK=syscalls:sys_enter_umask
 # shellcheck disable=SC2034 # the suites use it
 ALL_READERS='.calls + .lost == 200 and .lost <= if .kernel | startswith("6.") then 0 else 2 end'
 
-# In jq, of a tree's node and one of its figures: is that $length instructions?  On later kernels,
+# In jq, of a tree's node: is its shortest call $length instructions?  On later kernels,
 # a callee's probe takes 5 more for each function before it in a hash chain, which goes by the
 # build's addresses.  Twice the drift allows for three.  A leaf is exact, as is all on 6.12.
 # shellcheck disable=SC2016,SC2034 # jq expands it, for the suites
-TAKES='def takes($figure; $length): (.nested / .calls | floor) as $callees | .events.instructions |
-	.[$figure] >= $length and .[$figure] <= $length + 2 * .drift * $callees;'
+TAKES='def takes($length): (.nested / .calls | floor) as $callees | .events.instructions |
+	.min >= $length and .min <= $length + 2 * .drift * $callees;'
 
 # holds FILE CONDITION: in jq, with the file's lines as an array, with f("NAME") for the
 # line of that function, and n("EVENT") for a line's total.
