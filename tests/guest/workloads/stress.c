@@ -86,13 +86,29 @@ static bool store_any(struct stress_bpf *into, int pid)
 	return done;
 }
 
-static bool make_calls(void)
+/*
+ * If the CPU that a thread is moving to goes offline, Linux leaves the thread outside its
+ * affinity, and migrate_enable() may then warn.  So no move overlaps an unplug.
+ */
+static pthread_mutex_t move_or_unplug = PTHREAD_MUTEX_INITIALIZER;
+
+static void try_to_move(int cpu)
 {
 	cpu_set_t set;
 
+	/* To wait would stop the calls just when a CPU goes. */
+	if (pthread_mutex_trylock(&move_or_unplug))
+		return;
+
 	CPU_ZERO(&set);
-	CPU_SET(below(nr_cpus), &set);
+	CPU_SET(cpu, &set);
 	sched_setaffinity(0, sizeof(set), &set);
+	pthread_mutex_unlock(&move_or_unplug);
+}
+
+static bool make_calls(void)
+{
+	try_to_move(below(nr_cpus));
 	for (int i = 0; i < 25; i++) {
 		syscall(SYS_getppid);
 		syscall(SYS_getpgid, 0);
@@ -247,7 +263,9 @@ static bool replug_a_cpu(void)
 	bool done;
 
 	sprintf(path, "/sys/devices/system/cpu/cpu%d/online", cpu);
+	pthread_mutex_lock(&move_or_unplug);
 	done = write_file(path, "0");
+	pthread_mutex_unlock(&move_or_unplug);
 	usleep(below(200000));
 	if (!write_file(path, "1"))
 		err(1, "%s", path);
