@@ -68,8 +68,10 @@ use_everything() {
 	local cpu
 
 	save write_cycles pmu_write_cycles r00c0
-	save task_ipc pmu_task_ipc
 	for cpu in 0 1; do
+		# The loop must dwarf the exec, the exit, the interrupts and the waits for locks,
+		# which are charged too, and vary by a million instructions or more.
+		save task_ipc$cpu pmu_task_ipc -- taskset -c $cpu sharing loop 300000000
 		save func_cost$cpu taskset -c $cpu pmu_func_cost
 		save why_errno$cpu taskset -c $cpu pmu_why_errno
 		save write_profile$cpu taskset -c $cpu pmu_write_profile
@@ -94,10 +96,10 @@ use_everything() {
 the_samples_count() {
 	local cpu
 
-	ran write_cycles task_ipc {func_cost,why_errno,write_profile}{0,1}
+	ran write_cycles {task_ipc,func_cost,why_errno,write_profile}{0,1}
 	same "$(grep -cE '^ +[01]  [1-9][0-9]{5,}$' write_cycles.out)" 2
-	has "$(<task_ipc.out)" ' tight-loop +[0-9]+ +9[0-9]{6} '
 	for cpu in 0 1; do
+		has "$(<task_ipc$cpu.out)" ' sharing +[0-9]+ +3[0-2][0-9]{7} '
 		has "$(<func_cost$cpu.out)" '^vfs_write: 1000 calls'
 		has "$(<func_cost$cpu.out)" '^instructions +[0-9.]+ +[1-9][0-9]{2} '
 		has "$(<why_errno$cpu.out)" '^  perf_copy_attr\+0x[0-9a-f]+ +-> (__do_sys_perf_event_open|srso_)'
