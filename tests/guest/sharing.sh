@@ -27,6 +27,18 @@ test_32_sessions() {
 		all(n(\"cycles:u\") / $cycles, n(\"instructions:u\") / $instructions | near(1; 0.01))"
 }
 
+# One session's flush of a CPU can interrupt another's, and Linux 7.3 then skips the program.
+# Sessions alone meet too seldom, so the other does nothing but flush.
+test_sessions_that_read_at_the_same_time() {
+	in_guest 'start_sessions 1 often taskset 1 bpfpmu stat --json -I 10 -a -e faults
+		id=$(bpftool prog show name ledger_flush | sed -n "1s/:.*//p")
+		taskset 2 sharing flush $id &
+		sleep 5; kill $!; end_sessions'
+
+	lacks "$(<often.0.err)" 'not counted'
+	holds often.0 'length > 20 and all(.[].events[]; .incomplete == [] and .total != null)'
+}
+
 # Some of the others are killed as they load, lock or publish.
 slow_test_sessions_that_are_killed() {
 	in_guest 'start_target 20000000

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <linux/bpf.h>
 #include <linux/perf_event.h>
 
 #include "workload.h"
@@ -198,10 +199,29 @@ static void switches(long cpu)
 	}
 }
 
+/* Run the program ledger_flush that has this @id on our own CPU, until we are killed. */
+static void flush(long id)
+{
+	union bpf_attr attr;
+	__u64 purpose = 0;
+	int fd;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_id = id;
+	fd = syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &attr, sizeof(attr));
+
+	attr.test.prog_fd = fd;
+	attr.test.ctx_in = (unsigned long)&purpose;
+	attr.test.ctx_size_in = sizeof(purpose);
+	while (!syscall(SYS_bpf, BPF_PROG_TEST_RUN, &attr, sizeof(attr)))
+		;
+	err(1, "cannot run program %ld", id);
+}
+
 static const struct workload workloads[] = {
 	{ "loop", loop }, { "loop_when_told", loop_when_told }, { "family", family },
 	{ "brief", brief }, { "brief_threads", brief_threads }, { "counters", counters },
-	{ "switches", switches }, { "crowd", crowd }, { }
+	{ "switches", switches }, { "crowd", crowd }, { "flush", flush }, { }
 };
 
 int main(int argc, char **argv)

@@ -418,7 +418,7 @@ int ledger_flush(__u64 *ctx)
 	/* The leader takes its next difference from this. */
 	if (prev && ctx[0] == FLUSH_FOR_NEW_EVENT)
 		*prev = (struct bpf_perf_event_value){};
-	return catch_up(TO_TEST_EVENT);
+	return catch_up(TO_TEST_EVENT) ? EVENT_COUNTS : EVENT_IS_ABSENT;
 }
 
 /* A CPU takes its own last steps down, and its first ones up. */

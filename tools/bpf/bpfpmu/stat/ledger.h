@@ -17,7 +17,7 @@
 
 #include "lib/hash.h"
 
-#define LEDGER_VERSION		1
+#define LEDGER_VERSION		2
 #define STAT_COMM_SIZE		16
 
 /* A pid that the namespace cannot see. */
@@ -115,5 +115,8 @@ struct ledger_record {
 
 /* The argument of the program flush(). */
 enum { FLUSH_ONLY, FLUSH_FOR_NEW_EVENT };
+
+/* Its result.  The kernel gives the first if it has not run the program. */
+enum { FLUSH_SKIPPED, EVENT_COUNTS, EVENT_IS_ABSENT };
 
 #endif /* BPFPMU_STAT_LEDGER_H */

@@ -277,9 +277,14 @@ int flush_ledger(const struct ledger *ledger, int cpu, __u64 purpose)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, test, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu,
 		    .ctx_in = &purpose, .ctx_size_in = sizeof(purpose));
-	int error = bpf_prog_test_run_opts(ledger->flush, &test);
+	int error;
+
+	/* Linux 7.3 skips a run that interrupts another session's, which ends soon after. */
+	do {
+		error = bpf_prog_test_run_opts(ledger->flush, &test);
+	} while (!error && test.retval == FLUSH_SKIPPED);
 
 	if (error && error != -ENXIO)
 		die(failure("cannot read the counters of CPU %d: %s", cpu, strerror(-error)));
-	return error ?: (int)test.retval;
+	return error ?: test.retval == EVENT_COUNTS;
 }
