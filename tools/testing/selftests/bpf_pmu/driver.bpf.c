@@ -17,9 +17,7 @@ int read_now(void *ctx)
 	return 0;
 }
 
-struct glimpses seen = {
-	.least_step = __LONG_MAX__, .floor = -__LONG_MAX__, .ceiling = __LONG_MAX__,
-};
+struct glimpses seen = { .floor = -__LONG_MAX__, .ceiling = __LONG_MAX__ };
 
 static __always_inline int glimpse(void)
 {
@@ -34,8 +32,7 @@ static __always_inline int glimpse(void)
 	}
 
 	seen.times_differed += first.enabled != first.running;
-	if (seen.good++ && (__s64)(first.counter - seen.last_count) < seen.least_step)
-		seen.least_step = first.counter - seen.last_count;
+	seen.good++;
 	seen.last_count = first.counter;
 
 	/* The second count was read between the two times. */
@@ -49,7 +46,12 @@ static __always_inline int glimpse(void)
 SEC("?perf_event")
 int in_overflow(void *ctx)
 {
-	return glimpse();
+	__u64 good = seen.good;
+
+	glimpse();
+	if (seen.good != good)
+		keep_pace(&seen.pace, ctx, seen.last_count);
+	return 0;
 }
 
 /* The event is active here, and still has the starting point of its last turn. */

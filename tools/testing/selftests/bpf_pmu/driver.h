@@ -2,6 +2,8 @@
 #ifndef BPF_PMU_DRIVER_H
 #define BPF_PMU_DRIVER_H
 
+#include "pace.h"
+
 /* What a program has seen of the event in slot 0, from inside perf's own code. */
 struct glimpses {
 	__u64 good;
@@ -9,7 +11,7 @@ struct glimpses {
 	__u64 other_errors;
 	__u64 times_differed;	/* enabled and running */
 	__u64 last_count;
-	__s64 least_step;	/* from one count to the next */
+	struct pace pace;
 	__s64 floor, ceiling;	/* what the readings allow for the count less the time */
 };
 

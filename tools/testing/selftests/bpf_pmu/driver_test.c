@@ -72,7 +72,8 @@ TEST(nmi_in_the_update_of_a_clock)
 TEST(nmi_in_the_update_of_a_counter)
 {
 	read_under_nmis(_metadata, INSTRUCTIONS(UNKNOWN_FEATURE));
-	EXPECT_GT(seen.least_step, NMI_PERIOD * 3 / 4);
+	EXPECT_EQ(seen.pace.overflows, seen.good);
+	EXPECT_LT(seen.pace.most_lost, NMI_PERIOD / 4);
 }
 
 TEST(nmi_in_the_update_of_a_software_events_times)

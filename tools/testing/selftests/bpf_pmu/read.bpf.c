@@ -66,9 +66,6 @@ static __always_inline int watch_slot(void)
 	if (now.enabled < watch.last.enabled || now.running < watch.last.running)
 		watch.time_fell++;
 
-	if (watch.reads == 1 || now.counter - watch.last.counter < watch.least_step)
-		watch.least_step = now.counter - watch.last.counter;
-
 	watch.last = now;
 	watch.reads++;
 	return 0;
@@ -77,7 +74,12 @@ static __always_inline int watch_slot(void)
 SEC("?perf_event")
 int in_overflow(void *ctx)
 {
-	return watch_slot();
+	__u64 reads = watch.reads;
+
+	watch_slot();
+	if (watch.reads != reads)
+		keep_pace(&watch.pace, ctx, watch.last.counter);
+	return 0;
 }
 
 /* Slot 0 holds the sampled event, which stands still in its overflow handler. */

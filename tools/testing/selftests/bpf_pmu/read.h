@@ -2,6 +2,8 @@
 #ifndef BPF_PMU_READ_H
 #define BPF_PMU_READ_H
 
+#include "pace.h"
+
 #define SLOTS	1024
 
 /* No test counts this much between two reads. */
@@ -16,7 +18,7 @@ struct reading {
 struct watch {
 	struct bpf_perf_event_value last;
 	__u64 reads;
-	__u64 least_step;
+	struct pace pace;
 	__u64 count_fell;
 	__u64 count_leapt;
 	__u64 time_fell;

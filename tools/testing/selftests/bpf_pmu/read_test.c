@@ -391,8 +391,9 @@ TEST_F(watch, nmi_in_a_fold)
 	fd = add_event(0, open_own(INSTRUCTIONS()));
 	fold_under_nmis(_metadata, fd, open_own(INSTRUCTIONS(.sample_period = NMI_PERIOD)));
 
-	/* An NMI can come late, and the way into its handler is not always as long. */
-	EXPECT_GT(skel->bss->watch.least_step, NMI_PERIOD * 3 / 4);
+	/* Not every CPU stops both counters for the handler. */
+	EXPECT_EQ(skel->bss->watch.pace.overflows, skel->bss->watch.reads);
+	EXPECT_LT(skel->bss->watch.pace.most_lost, (__s64)NMI_PERIOD / 4);
 	check_final(_metadata, 0, fd);
 }
 
